@@ -1,0 +1,1 @@
+//! What an Invar back end implements, built in or as a plugin.

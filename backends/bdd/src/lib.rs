@@ -1,0 +1,1 @@
+//! A decision-diagram back end for Invar, built as a plugin.

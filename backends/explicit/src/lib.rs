@@ -1,0 +1,1 @@
+//! Explicit state search with successors compiled to machine code.

@@ -1,0 +1,1 @@
+//! Invar's SAT back end, on CaDiCaL.

@@ -1,0 +1,1 @@
+//! Solver-free symbolic algorithms: bit-blasting, unrolling and induction.

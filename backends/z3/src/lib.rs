@@ -1,0 +1,1 @@
+//! Invar's word-level SMT back end, on Z3.

@@ -1,0 +1,1 @@
+//! Invar, a model checker.
