@@ -17,6 +17,21 @@ pub enum Dialect {
     Spec,
 }
 
+impl Dialect {
+    /// `.als` and `.md` files are Alloy; anything else is `.spec`.
+    pub fn of_path(path: &std::path::Path) -> Self {
+        let is = |wanted| {
+            path.extension()
+                .is_some_and(|it| it.eq_ignore_ascii_case(wanted))
+        };
+        if is("als") || is("md") {
+            Self::Alloy
+        } else {
+            Self::Spec
+        }
+    }
+}
+
 /// One file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Module {

@@ -15,6 +15,15 @@ pub struct Span {
 }
 
 impl Span {
+    /// The parser refuses files whose offsets do not fit.
+    pub(crate) fn new(file: FileId, range: Range<usize>) -> Span {
+        Span {
+            file,
+            start: range.start as u32,
+            end: range.end as u32,
+        }
+    }
+
     /// The smallest span that covers both, which must be in one file.
     #[must_use]
     pub fn to(self, other: Span) -> Span {
