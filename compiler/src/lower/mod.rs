@@ -1,0 +1,100 @@
+//! Lowering: from the typed model and one command to an IR problem, and from a witness back to a trace.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use invar_ir::{Problem, Witness};
+
+use crate::Span;
+use crate::diagnostic::Diagnostic;
+use crate::instance::{Trace, World};
+use crate::loader::Loader;
+use crate::model::{CommandId, Model, TransitionId};
+
+/// Which question to ask about a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// The command's own.
+    Answer,
+    /// The same, with only the answers in which no number wraps. Does not apply if none can.
+    WithoutOverflow,
+    /// For a `check` in Alloy's style: a finite path within the bound that breaks the property
+    /// whatever follows, loop or no loop. If there is none, the command has no counterexample
+    /// either. Applies only to properties that every counterexample breaks in finite time.
+    BadPrefix,
+    /// Whether the facts and `init` allow anything at all.
+    Premises,
+    /// A state where the condition of the checked property's outer implication holds. Does not
+    /// apply without one.
+    Condition,
+    /// All the reachable states, in the command's scope.
+    Explore,
+    /// A state (or step) where the command's `decreases` fails; `none` proves the command.
+    /// [`Lowered::failed_obligation`] reads the witness.
+    Measure,
+    /// A shortest path that ends with a step that sets a number out of range or overfills a
+    /// sequence. The trace shows the faulty step as its last; [`Lowered::fault`] names it. Does
+    /// not apply if no step can.
+    Fault,
+}
+
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub loader: &'a dyn Loader,
+    pub exact_ints: bool,
+    /// Whether to state the problem's symmetries.
+    pub symmetry: bool,
+    /// Whether to ask for every instance, as a command with `distinct` always does.
+    pub enumerate: bool,
+    /// Lowering ends soon after this is set, with an error.
+    pub cancel: &'a AtomicBool,
+}
+
+/// The source of a constraint or a fault: what an [`invar_ir::Origin`] stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub span: Span,
+    pub description: String,
+}
+
+/// A problem, with what it takes to read its answers.
+pub struct Lowered {
+    pub problem: Problem,
+    pub world: Arc<World>,
+    /// Indexed by [`invar_ir::Origin`].
+    pub sites: Vec<Site>,
+    /// The transition behind each of the problem's actions.
+    pub transitions: Vec<Option<TransitionId>>,
+    /// What lowering noticed, such as a stored `Int` that limits the verdict.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Lowers `command`; `None` if `purpose` does not apply to it. The checks in its `using` are assumed.
+pub fn lower(
+    model: &Model,
+    command: CommandId,
+    _purpose: Purpose,
+    _options: Options,
+) -> Result<Option<Lowered>, Diagnostic> {
+    Err(Diagnostic::error(
+        model[command].span,
+        "commands are not lowered yet",
+    ))
+}
+
+impl Lowered {
+    /// Reads a back end's witness. The error says how it is malformed.
+    pub fn decode(&self, _witness: &Witness) -> Result<Trace, String> {
+        Err("witnesses are not decoded yet".into())
+    }
+
+    /// For [`Purpose::Fault`]: the assignment at fault in the witness's last step.
+    pub fn fault(&self, _witness: &Witness) -> Option<&Site> {
+        None
+    }
+
+    /// For [`Purpose::Measure`]: the obligation that the witness breaks.
+    pub fn failed_obligation(&self, _witness: &Witness) -> Option<&Site> {
+        None
+    }
+}

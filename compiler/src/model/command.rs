@@ -1,0 +1,91 @@
+//! Commands: the questions that a model asks. The numbers in them are constant expressions.
+
+use std::sync::Arc;
+
+use super::{CommandId, Expr, GlobalId, SigId, TransitionId};
+use crate::Span;
+
+#[derive(Clone, Debug)]
+pub struct Command {
+    /// The label, else the name of what is run or checked, else `run$1` and so on.
+    pub name: String,
+    pub span: Span,
+    pub kind: CommandKind,
+    /// The formula to satisfy, the property (not negated) or the goal. `run p` is
+    /// `some params | p[params]`.
+    pub body: Expr,
+    pub scope: ScopeClause,
+    /// The string literals that the facts, the declarations and the body can reach.
+    pub strings: Vec<Arc<str>>,
+    /// `for m..n steps`, which counts the states of a trace.
+    pub steps: Option<Extent>,
+    /// `for n moves`, which counts its transitions.
+    pub moves: Option<Extent>,
+    pub counting: Option<Counting>,
+    pub guided: Option<Expr>,
+    /// The measures, in dictionary order.
+    pub decreases: Vec<Expr>,
+    /// Checks to assume. They form no cycle.
+    pub using: Vec<CommandId>,
+    pub with: Vec<(GlobalId, Expr)>,
+    /// Replaces every `init`.
+    pub from: Option<Expr>,
+    pub distinct: Vec<Expr>,
+    pub expect: Vec<Expectation>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CommandKind {
+    Run,
+    Check,
+    Reach,
+}
+
+/// A range of lengths. `exactly n` has both ends; `1.. steps` has no `max`.
+#[derive(Clone, Debug)]
+pub struct Extent {
+    pub min: Option<Expr>,
+    pub max: Option<Expr>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ScopeClause {
+    pub overall: Option<Expr>,
+    pub entries: Vec<ScopeEntry>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ScopeEntry {
+    pub target: ScopeTarget,
+    pub size: Expr,
+    pub exactly: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScopeTarget {
+    Sig(SigId),
+    /// The bit width.
+    Int,
+    /// The longest sequence.
+    Seq,
+    String,
+}
+
+#[derive(Clone, Debug)]
+pub enum Counting {
+    /// The steps that take one of these.
+    Transitions(Vec<TransitionId>),
+    /// The states where this holds, the first included.
+    States(Expr),
+}
+
+#[derive(Clone, Debug)]
+pub enum Expectation {
+    /// `expect 1` or `expect 0`.
+    Found(bool),
+    Moves(Expr),
+    Cost(Expr),
+    Instances(Expr),
+}
