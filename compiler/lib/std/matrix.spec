@@ -4,8 +4,8 @@ module std/matrix[Cell]
 
 open std/direction
 
-fun rowCount: Int { #Cell.row }
-fun colCount: Int { #Cell.col }
+fun rowCount: Int { extent[Cell, 0] }
+fun colCount: Int { extent[Cell, 1] }
 
 // ---- From a cell to another ----
 
@@ -86,8 +86,8 @@ fun ordinal[s: Cell]: Int { s.row * colCount + s.col }
 // ---- Look-ups by element: `rightOf[tile, 5]` is the tile to the right of tile 5 ----
 // An element that occurs several times has all that stand beside any of them.
 
-fun beside[field: Cell -> univ, e: univ, d: Direction]: set Cell.field { field.e.step[d].field }
-fun above[field: Cell -> univ, e: univ]: set Cell.field { field.e.up.field }
-fun below[field: Cell -> univ, e: univ]: set Cell.field { field.e.down.field }
-fun leftOf[field: Cell -> univ, e: univ]: set Cell.field { field.e.left.field }
-fun rightOf[field: Cell -> univ, e: univ]: set Cell.field { field.e.right.field }
+fun beside[field: Cell -> univ, e: univ, d: Direction]: set range[field] { field.e.step[d].field }
+fun above[field: Cell -> univ, e: univ]: set range[field] { field.e.up.field }
+fun below[field: Cell -> univ, e: univ]: set range[field] { field.e.down.field }
+fun leftOf[field: Cell -> univ, e: univ]: set range[field] { field.e.left.field }
+fun rightOf[field: Cell -> univ, e: univ]: set range[field] { field.e.right.field }

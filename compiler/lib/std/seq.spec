@@ -7,10 +7,10 @@ pred isEmpty[s: Int -> univ] { no s }
 pred hasDups[s: Int -> univ] { #range[s] < #s }
 
 fun inds[s: Int -> univ]: set Int { domain[s] }
-fun elems[s: Int -> univ]: set Int.s { range[s] }
+fun elems[s: Int -> univ]: set range[s] { range[s] }
 
-fun first[s: Int -> univ]: lone Int.s { s[0] }
-fun last[s: Int -> univ]: lone Int.s { s[#s - 1] }
+fun first[s: Int -> univ]: lone range[s] { s[0] }
+fun last[s: Int -> univ]: lone range[s] { s[#s - 1] }
 
 fun lastIdx[s: Int -> univ]: lone Int { max[domain[s]] }
 fun afterLastIdx[s: Int -> univ]: Int { #s }
@@ -24,10 +24,10 @@ fun lastIdxOf[s: Int -> univ, e: univ]: lone Int { max[s.e] }
 fun rest[s: Int -> univ]: s { { i: domain[s], e: s[i + 1] } }
 fun butlast[s: Int -> univ]: s { { i: domain[s] | i < #s - 1 } <: s }
 
-fun setAt[s: Int -> univ, i: Int, e: univ]: s + Int -> e { s ++ i -> e }
-fun add[s: Int -> univ, e: univ]: s + Int -> e { s + (#s) -> e }
+fun setAt[s: Int -> univ, i: Int, e: univ]: Int -> (range[s] + e) { s ++ i -> e }
+fun add[s: Int -> univ, e: univ]: Int -> (range[s] + e) { s + (#s) -> e }
 
-fun insert[s: Int -> univ, i: Int, e: univ]: s + Int -> e {
+fun insert[s: Int -> univ, i: Int, e: univ]: Int -> (range[s] + e) {
   { j: domain[s] | j < i } <: s + i -> e + ~{ old: domain[s], new: old + 1 | old >= i }.s
 }
 

@@ -47,10 +47,10 @@ fun delete[s: Int -> univ, i: Int]: s {
 
 fun append[front, back: Int -> univ]: front + back {
   let length = lastIdx[front] fun/add 1 |
-    some front implies front + { new, old: seq/Int | new = (old fun/add length) }.back else back
+    some front implies front + { new, old: seq/Int | new = (int[old] fun/add length) }.back else back
 }
 
 // From one index to another, both included.
 fun subseq[s: Int -> univ, from, to: Int]: s {
-  { new: seq/Int, old: seq/Int - ui/nexts[to] | new = (old fun/sub from) }.s
+  { new: seq/Int, old: seq/Int - ui/nexts[to] | new = (int[old] fun/sub from) }.s
 }
