@@ -4,6 +4,7 @@ pub mod ast;
 mod build;
 mod error;
 mod filter;
+mod format;
 mod lexer;
 mod markdown;
 mod parser;
@@ -11,5 +12,6 @@ mod span;
 
 pub use ast::Dialect;
 pub use error::SyntaxError;
+pub use format::format;
 pub use parser::{MAX_DEPTH, Parsed, parse, parse_expression};
 pub use span::{FileId, Span};
