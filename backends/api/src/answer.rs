@@ -10,6 +10,7 @@ pub struct Answer {
     /// Whether some reachable state satisfies an action's `fault`, if the back end found out.
     pub fault_reachable: Option<bool>,
     /// How the answer was reached, or what else is worth knowing: "by 2-induction", "5,478 states".
+    #[serde(default)]
     pub notes: Vec<String>,
 }
 

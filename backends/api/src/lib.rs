@@ -1,15 +1,22 @@
 //! What an Invar back end implements, built in or as a plugin.
 //!
-//! A back end gets an IR [`Problem`] and a [`Context`], and gives an [`Answer`].
+//! A back end gets an IR [`Problem`] and a [`Context`], and gives an [`Answer`]. [`export_backend!`]
+//! makes it a [`plugin`], and [`conformance`] tests it.
 
 mod abilities;
 mod answer;
+pub mod audit;
+pub mod conformance;
 mod context;
+pub mod plugin;
+mod walk;
 
 pub use abilities::Ability;
 pub use answer::{Answer, Census, Outcome, Stop};
 pub use context::{Context, Progress, Settings};
 pub use invar_ir as ir;
+pub use num_bigint::BigUint;
+pub use walk::{StateId, Walker};
 
 use ir::Problem;
 
