@@ -18,7 +18,6 @@ use crate::circuit::{Circuit, Lit};
 use code::Code;
 pub use code::Coding;
 use number::Number;
-pub(crate) use number::signed_width;
 use term::Term;
 
 /// The circuit grows by this much between looks at the context.
