@@ -15,7 +15,6 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use invar_ir::{Interpreter, Problem, QueryKind, Witness};
-use serde::Serialize;
 
 use crate::{Ability, Answer, Backend, Census, Context, Outcome, Settings, Stop, audit};
 
@@ -53,8 +52,7 @@ enum Expected {
     Cancellation,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase", tag = "grade", content = "reason")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Grade {
     Passed,
     Declined(String),
