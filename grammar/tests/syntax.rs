@@ -320,7 +320,7 @@ fn nesting_is_parsed_up_to_the_limit_and_refused_past_it() {
             );
             let refusal = format!("1: this expression is nested more than {MAX_DEPTH} levels deep");
             assert_eq!(
-                errors(&nested(form, 5 * MAX_DEPTH), Spec),
+                errors(&nested(form, MAX_DEPTH + 1), Spec),
                 [refusal],
                 "{form:?}"
             );
