@@ -10,7 +10,7 @@ record Frame { bit: Bit, message: Message }
 
 var frames: seq[CAPACITY] Frame
 var acks: seq[CAPACITY] Bit
-var acknowledged: 0..N       // by the sender's count
+var acknowledged: 0..N // by the sender's count
 var delivered: seq[N + 1] Message
 
 fun sendersBit: Bit { acknowledged % 2 }
