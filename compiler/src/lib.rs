@@ -3,6 +3,7 @@
 //! It knows no solver, and reads files only through the [`loader::Loader`] that it is handed.
 
 pub mod diagnostic;
+pub mod eval;
 pub mod instance;
 pub mod loader;
 pub mod lower;

@@ -1,0 +1,126 @@
+//! The facts taken apart: those that bind every state, every step, or neither.
+
+use std::rc::Rc;
+
+use super::env::{At, Env};
+use super::logic::if_known;
+use super::path::{Path, Snapshot};
+use super::traits::Traits;
+use super::{Eval, Evaluator};
+use crate::model::{Expr, ExprKind, Quantifier, TemporalOp};
+
+/// A formula with the meaning of its free names.
+pub type Closed<'m> = (&'m Expr, Env<'m>);
+
+#[derive(Default)]
+pub struct Rules<'m> {
+    /// The parts of the facts that speak of the first state alone.
+    pub first_state: Vec<Closed<'m>>,
+    pub every_state: Vec<Closed<'m>>,
+    pub every_step: Vec<Closed<'m>>,
+    /// Some fact restricts runs in a way that a single step cannot show.
+    pub has_others: bool,
+}
+
+impl<'m> Evaluator<'m> {
+    /// `init`, or the command's `from`.
+    pub(super) fn starts(&self) -> Vec<&'m Expr> {
+        match &self.command.from {
+            Some(from) => vec![from],
+            None => self.model.inits.iter().map(|init| &init.body).collect(),
+        }
+    }
+
+    /// The rules for the unchanging values of `state`.
+    pub(super) fn rules(&self, state: &Rc<Snapshot>) -> Eval<Rc<Rules<'m>>> {
+        if let Some((_, rules)) = self
+            .rules
+            .borrow()
+            .as_ref()
+            .filter(|(rigid, _)| *rigid == state.rigid)
+        {
+            return Ok(rules.clone());
+        }
+        let path = self.finite_path(vec![state.clone()], Vec::new());
+        let mut rules = Rules::default();
+        for fact in &self.model.facts {
+            self.sort_fact(
+                &fact.body,
+                false,
+                At {
+                    path: &path,
+                    time: 0,
+                    env: &Env::default(),
+                },
+                &mut rules,
+            )?;
+        }
+        let rules = Rc::new(rules);
+        self.rules.replace(Some((state.rigid, rules.clone())));
+        Ok(rules)
+    }
+
+    fn sort_fact(
+        &self,
+        expr: &'m Expr,
+        always: bool,
+        at: At<'_, 'm>,
+        rules: &mut Rules<'m>,
+    ) -> Eval<()> {
+        let traits = self.traits(expr, at.env);
+        let is_temporal = traits.intersects(Traits::TEMPORAL);
+        let is_rigid = |bound| {
+            !self
+                .traits(bound, at.env)
+                .intersects(Traits::STATE | Traits::TEMPORAL)
+        };
+        let mut sort = |expr, always, at: At<'_, 'm>| {
+            super::with_stack(|| self.sort_fact(expr, always, at, rules))
+        };
+        match &*expr.kind {
+            ExprKind::And(parts) => {
+                return parts.iter().try_for_each(|part| sort(part, always, at));
+            }
+            ExprKind::Temporal(TemporalOp::Always, inner) => return sort(inner, true, at),
+            ExprKind::Quantified(Quantifier::All, decls, body)
+                if is_temporal
+                    && decls
+                        .iter()
+                        .flat_map(|decl| decl.bound.shape.exprs())
+                        .all(is_rigid) =>
+            {
+                if if_known(self.for_each(decls, None, at, |at| sort(body, always, at)))?.is_some()
+                {
+                    return Ok(());
+                }
+            }
+            _ if is_temporal && let Some((inner, env)) = self.unfold(expr, at.env) => {
+                return self.nested(expr.span, || sort(inner, always, at.with(&env)));
+            }
+            _ => {}
+        }
+        let part = (expr, at.env.clone());
+        match (always, is_temporal) {
+            (false, false) => rules.first_state.push(part),
+            (true, _) if traits.intersects(Traits::FUTURE | Traits::PAST | Traits::BRANCHING) => {
+                rules.has_others = true
+            }
+            (true, false) => rules.every_state.push(part),
+            (true, true) => rules.every_step.push(part),
+            (false, true) => rules.has_others = true,
+        }
+        Ok(())
+    }
+
+    /// Whether none of the formulas is known to be false at `time`.
+    pub(super) fn none_broken(
+        &self,
+        formulas: &[Closed<'m>],
+        path: &Path,
+        time: usize,
+    ) -> Eval<bool> {
+        self.all(formulas, |(expr, env)| {
+            Ok(if_known(self.holds(expr, At { path, time, env }))? != Some(false))
+        })
+    }
+}
