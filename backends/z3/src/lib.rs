@@ -1,7 +1,28 @@
 //! Invar's word-level SMT back end, on Z3.
+//!
+//! The engines are those of `invar-symbolic`; this crate is the solver beneath them. Words stay
+//! words. Numbers are bit-vectors sized from their intervals, unless the problem has one without
+//! bounds: then all are integers, and functions and quantifiers over them go to Z3 as they are.
+
+mod encode;
+mod model;
+mod number;
+mod solver;
+mod term;
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use invar_backend::{Ability, Answer, Backend, Context, Outcome, Stop};
 use invar_ir::Problem;
+
+use number::Arithmetic;
+
+const CANCEL_POLL: Duration = Duration::from_millis(10);
+
+/// Reserved, not used: Z3 recurses over deep terms.
+const STACK: usize = 1 << 30;
 
 pub struct Z3;
 
@@ -15,12 +36,84 @@ impl Backend for Z3 {
     }
 
     fn abilities(&self) -> Vec<Ability> {
-        Vec::new()
+        invar_symbolic::abilities()
+            .into_iter()
+            .chain([Ability::Unbounded])
+            .collect()
     }
 
-    fn solve(&self, _: &Problem, _: &Context) -> Answer {
-        Outcome::from(Stop::Refused("it has no abilities".into())).into()
+    fn options(&self) -> Vec<(String, String)> {
+        let numbers = (
+            "numbers".into(),
+            "`words` (bit-vectors, the default where all numbers have bounds) or `integers`".into(),
+        );
+        invar_symbolic::options()
+            .into_iter()
+            .chain([numbers])
+            .collect()
     }
+
+    fn solve(&self, problem: &Problem, context: &Context) -> Answer {
+        let solve = || {
+            let arithmetic = match context.settings.options.get("numbers").map(String::as_str) {
+                None | Some("words") => arithmetic_for(problem),
+                Some("integers") => Arithmetic::Integers,
+                Some(other) => {
+                    return Err(Stop::Refused(format!(
+                        "`numbers` is `words` or `integers`, not `{other}`"
+                    )));
+                }
+            };
+            in_own_context(context, || {
+                invar_symbolic::solve(
+                    problem,
+                    context,
+                    &solver::Z3Solvers {
+                        context,
+                        arithmetic,
+                    },
+                )
+            })
+        };
+        solve().unwrap_or_else(|stop| Outcome::from(stop).into())
+    }
+}
+
+fn arithmetic_for(problem: &Problem) -> Arithmetic {
+    if Ability::needed_by(problem).contains(&Ability::Unbounded) {
+        Arithmetic::Integers
+    } else {
+        Arithmetic::Words
+    }
+}
+
+/// Runs `work` on a new thread, whose Z3 context is therefore new, and interrupts it on cancellation.
+fn in_own_context<T: Send>(context: &Context, work: impl FnOnce() -> T + Send) -> Result<T, Stop> {
+    let watched = || {
+        let z3 = z3::Context::thread_local();
+        let handle = z3.handle();
+        let (_working, finished) = mpsc::channel::<()>();
+        thread::scope(move |scope| {
+            let _working = _working;
+            scope.spawn(move || {
+                while finished.recv_timeout(CANCEL_POLL) == Err(RecvTimeoutError::Timeout) {
+                    if context.is_cancelled() {
+                        handle.interrupt();
+                    }
+                }
+            });
+            work()
+        })
+    };
+    thread::scope(|scope| {
+        let worker = thread::Builder::new()
+            .stack_size(STACK)
+            .spawn_scoped(scope, watched)
+            .map_err(|_| Stop::Memory)?;
+        worker
+            .join()
+            .map_err(|_| Stop::Failed("a call to Z3 failed".into()))
+    })
 }
 
 /// The problem as an SMT-LIB script.
