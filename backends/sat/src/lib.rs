@@ -1,7 +1,21 @@
-//! Invar's SAT back end, on CaDiCaL.
+//! Invar's SAT back end: the engines of `invar_symbolic`, and IC3, on CaDiCaL.
 
-use invar_backend::{Ability, Answer, Backend, Context, Outcome, Stop};
-use invar_ir::Problem;
+mod cadical;
+mod clauses;
+mod dimacs;
+mod engine;
+mod ic3;
+mod proof;
+mod solver;
+
+use invar_backend::{Ability, Answer, Backend, Context, Stop};
+use invar_ir::{Mentions, NodeId, Problem};
+use invar_symbolic::{Prover, Purpose, Solver, Solvers};
+
+pub use dimacs::dimacs;
+use ic3::Ic3;
+use proof::Certificates;
+use solver::SatSolver;
 
 pub struct Sat;
 
@@ -18,12 +32,33 @@ impl Backend for Sat {
         invar_symbolic::abilities()
     }
 
-    fn solve(&self, _problem: &Problem, _context: &Context) -> Answer {
-        Outcome::from(Stop::Refused("not written yet".into())).into()
+    fn options(&self) -> Vec<(String, String)> {
+        invar_symbolic::options()
+    }
+
+    fn solve(&self, problem: &Problem, context: &Context) -> Answer {
+        let solvers = SatSolvers { context: *context, certificates: context.settings.proof.as_deref().map(Certificates::new) };
+        let mut answer = invar_symbolic::solve(problem, context, &solvers);
+        let written = solvers.certificates.map(|certificates| certificates.count()).filter(|&count| count > 0);
+        answer.notes.extend(written.map(|count| format!("refutations written with DRAT proofs: {count}")));
+        answer
     }
 }
 
-/// The problem as CNF.
-pub fn dimacs(_problem: &Problem) -> Result<String, String> {
-    Err("not written yet".into())
+struct SatSolvers<'a> {
+    context: Context<'a>,
+    certificates: Option<Certificates>,
+}
+
+impl Solvers for SatSolvers<'_> {
+    fn solver(&self, purpose: Purpose) -> Box<dyn Solver + '_> {
+        Box::new(SatSolver::new(&self.context, purpose, self.certificates.as_ref().filter(|_| purpose != Purpose::Probe)))
+    }
+
+    fn prover(&self, system: &Problem, goal: NodeId) -> Result<Option<Box<dyn Prover + '_>>, Stop> {
+        if system.mentions(Mentions::QUANTIFIER) || system.graph.mentions(goal, Mentions::QUANTIFIER) {
+            return Ok(None);
+        }
+        Ok(Some(Box::new(Ic3::new(system, goal, &self.context, self.certificates.as_ref())?)))
+    }
 }

@@ -5,13 +5,20 @@
 
 mod blast;
 mod circuit;
+mod explore;
+mod refine;
+mod search;
 mod solver;
+mod symmetry;
+mod unroll;
 
-use invar_backend::{Ability, Answer, Context, Outcome, Progress, Stop};
+use invar_backend::{Ability, Context, Progress, Stop};
 use invar_ir::Problem;
 
 pub use blast::{Blaster, Coding};
 pub use circuit::{Circuit, Gate, Lit};
+pub use search::{assert_bounded, options, solve};
+pub use unroll::{Transition, Unrolling};
 pub use solver::{Attempt, Prover, Purpose, Solver, Solvers, Verdict};
 
 /// Tells the caller that the back end is alive, and stops it if it is cancelled.
@@ -24,15 +31,6 @@ pub fn pulse(context: &Context) -> Result<(), Stop> {
 pub fn abilities() -> Vec<Ability> {
     use Ability::*;
     vec![Satisfy, Explore, Reach, Cycle, Cost, Enumerate, Quantifiers]
-}
-
-/// The back-end options that [`solve`] reads.
-pub fn options() -> Vec<(String, String)> {
-    Vec::new()
-}
-
-pub fn solve(_problem: &Problem, _context: &Context, _solvers: &dyn Solvers) -> Answer {
-    Outcome::from(Stop::Refused("not written yet".into())).into()
 }
 
 /// The problem for a hardware model checker.

@@ -11,6 +11,16 @@ pub enum Verdict {
     Undecided,
 }
 
+impl Verdict {
+    /// For a check without a budget, which must not stay undecided.
+    pub fn decided(self) -> Result<Verdict, Stop> {
+        match self {
+            Verdict::Undecided => Err(Stop::GaveUp("the solver could not decide a formula".into())),
+            verdict => Ok(verdict),
+        }
+    }
+}
+
 /// An incremental solver. Every call gets the same graph, which only grows.
 ///
 /// Each `Var` node, whatever its role, is an unknown that takes only values of its sort and range.

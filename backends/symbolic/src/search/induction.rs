@@ -1,0 +1,83 @@
+//! Temporal induction (Sheeran, Singh and Stålmarck; Eén and Sörensson).
+//!
+//! A shortest path to the goal repeats no state and meets the goal only at its end. If no such
+//! stretch of k steps starts in a first state, or none ends in the goal, then no witness has k steps
+//! or more. States are required to differ only where a model repeats one.
+
+use invar_backend::Stop;
+use invar_ir::{NodeId, Problem};
+use rustc_hash::FxHashMap;
+
+use crate::refine::Refiner;
+use crate::unroll::Unrolling;
+use crate::{Attempt, Prover, Purpose, Solver, Solvers, Verdict};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Anchor {
+    FirstState,
+    Goal,
+}
+
+pub(super) struct Induction<'a> {
+    anchor: Anchor,
+    goal: NodeId,
+    /// Assumed of each state.
+    background: NodeId,
+    path: Unrolling,
+    solver: Refiner<'a>,
+    overhead: u64,
+}
+
+impl<'a> Induction<'a> {
+    pub fn new(anchor: Anchor, system: Problem, goal: NodeId, solvers: &'a dyn Solvers) -> Result<Self, Stop> {
+        let (mut path, mut solver) = (Unrolling::new(system), Refiner::new(solvers, Purpose::Induction));
+        let background = if anchor == Anchor::Goal { path.background() } else { NodeId::TRUE };
+        let start = if anchor == Anchor::Goal { background } else { path.init() };
+        solver.assert(&mut path.system.graph, start)?;
+        Ok(Self { anchor, goal, background, path, solver, overhead: 0 })
+    }
+
+    /// Rules out the model, by forbidding its repeats or else by asking for a longer path.
+    fn strengthen(&mut self) -> Result<(), Stop> {
+        let (steps, nodes) = (self.path.steps(), self.path.system.graph.node_count());
+        let (mut seen, mut repeats) = (FxHashMap::default(), Vec::new());
+        for time in 0..=steps {
+            let state = self.path.values(&mut self.solver, time, self.path.system.state.iter().copied())?;
+            repeats.extend(seen.insert(state, time).map(|earlier| self.path.same_state(earlier, time)));
+        }
+        let mut holding = NodeId::TRUE;
+        if repeats.is_empty() {
+            repeats.push(self.path.at(steps, self.goal));
+            self.path.extend().assert_in(&mut self.path.system.graph, &mut self.solver)?;
+            holding = self.path.at(steps + 1, self.background);
+        }
+        let graph = &mut self.path.system.graph;
+        let forbidden = graph.or(repeats);
+        let wanted = graph.and_not(holding, forbidden);
+        self.overhead += (graph.node_count() - nodes + steps * (self.path.system.state.len() + 1)) as u64;
+        self.solver.assert(graph, wanted)
+    }
+}
+
+impl Prover for Induction<'_> {
+    fn advance(&mut self, budget: u64) -> Result<Attempt, Stop> {
+        let steps = self.path.steps();
+        let goal = (self.anchor == Anchor::Goal).then(|| self.path.at(steps, self.goal));
+        match self.solver.check(&mut self.path.system.graph, goal.as_slice(), Some(budget))? {
+            Verdict::Undecided => Ok(Attempt::Open),
+            Verdict::Sat => self.strengthen().map(|()| Attempt::Open),
+            Verdict::Unsat => Ok(Attempt::Proved {
+                base: steps as u64,
+                method: match (self.anchor, steps) {
+                    (Anchor::FirstState, _) => format!("no path of {steps} steps is without a repeat"),
+                    (Anchor::Goal, 0) => "in every state".into(),
+                    (Anchor::Goal, _) => format!("by {steps}-induction"),
+                },
+            }),
+        }
+    }
+
+    fn spent(&self) -> u64 {
+        self.solver.spent() + self.overhead
+    }
+}
