@@ -45,8 +45,15 @@ impl<'a> Cadical<'a> {
         // methods, and is reachable only through `Self`, which cannot be used after `'a`. Dropping
         // the terminator reads no reference.
         let context = unsafe { std::mem::transmute::<Context<'a>, Context<'static>>(*context) };
-        solver.connect_terminator(Watch { context, calls: 0, reported: Instant::now() });
-        Self { solver, context: PhantomData }
+        solver.connect_terminator(Watch {
+            context,
+            calls: 0,
+            reported: Instant::now(),
+        });
+        Self {
+            solver,
+            context: PhantomData,
+        }
     }
 }
 

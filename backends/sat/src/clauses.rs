@@ -33,8 +33,16 @@ pub(crate) struct Encoder {
 
 impl Default for Encoder {
     fn default() -> Self {
-        let constant = State { literal: -TRUE, defined: [true; 2] };
-        Self { states: vec![constant], variables: TRUE, pending: Vec::new(), clauses: vec![TRUE, 0] }
+        let constant = State {
+            literal: -TRUE,
+            defined: [true; 2],
+        };
+        Self {
+            states: vec![constant],
+            variables: TRUE,
+            pending: Vec::new(),
+            clauses: vec![TRUE, 0],
+        }
     }
 }
 
@@ -54,7 +62,10 @@ impl Encoder {
 
     /// The literal of `lit`, if it has one. Only an input's is sure to have its value in a model.
     pub fn existing(&self, lit: Lit) -> Option<i32> {
-        self.states.get(lit.index()).filter(|state| state.literal != 0).map(|state| signed(state.literal, lit))
+        self.states
+            .get(lit.index())
+            .filter(|state| state.literal != 0)
+            .map(|state| signed(state.literal, lit))
     }
 
     /// A literal that implies `lit`, and can be true wherever `lit` is.
@@ -69,7 +80,10 @@ impl Encoder {
         self.states.resize(circuit.gate_count(), State::default());
         let mut facts: Vec<Lit> = lits.into_iter().collect();
         while let Some(lit) = facts.pop() {
-            let constant = State { literal: signed(TRUE, lit), defined: [true; 2] };
+            let constant = State {
+                literal: signed(TRUE, lit),
+                defined: [true; 2],
+            };
             match self.existing(lit) {
                 Some(TRUE) => continue,
                 Some(literal) => self.clauses.extend([literal, 0]),
@@ -100,26 +114,42 @@ impl Encoder {
         }
         let state = &mut self.states[lit.index()];
         let literal = signed(state.literal, lit);
-        if !std::mem::replace(&mut state.defined[usize::from(lit.is_negated())], true) && !matches!(circuit.gate(lit), Gate::Input) {
+        if !std::mem::replace(&mut state.defined[usize::from(lit.is_negated())], true)
+            && !matches!(circuit.gate(lit), Gate::Input)
+        {
             self.pending.push((smallvec![-literal], lit));
         }
         literal
     }
 
     fn can_merge(&self, circuit: &Circuit, lit: Lit) -> bool {
-        self.states[lit.index()].literal == 0 && !circuit.is_shared(lit) && !matches!(circuit.gate(lit), Gate::Input)
+        self.states[lit.index()].literal == 0
+            && !circuit.is_shared(lit)
+            && !matches!(circuit.gate(lit), Gate::Input)
     }
 
     fn expand(&mut self, circuit: &Circuit, prefix: &[i32], lit: Lit) {
         let negated = lit.is_negated();
         match circuit.gate(lit) {
             Gate::False | Gate::Input => self.plain_clause(circuit, prefix, [lit]),
-            Gate::And(all) if negated => self.clause(circuit, prefix, all.iter().map(|&part| !part)),
-            Gate::And(all) => all.iter().for_each(|&part| self.clause(circuit, prefix, [part])),
+            Gate::And(all) if negated => {
+                self.clause(circuit, prefix, all.iter().map(|&part| !part))
+            }
+            Gate::And(all) => all
+                .iter()
+                .for_each(|&part| self.clause(circuit, prefix, [part])),
             Gate::Xor(all) => {
                 // Each clause forbids one assignment of the wrong parity.
-                for wrong in (0..1u32 << all.len()).filter(|bits| (bits.count_ones() % 2 == 1) == negated) {
-                    self.plain_clause(circuit, prefix, (0..).zip(all).map(|(at, part)| part.negated_if(wrong >> at & 1 == 1)));
+                for wrong in
+                    (0..1u32 << all.len()).filter(|bits| (bits.count_ones() % 2 == 1) == negated)
+                {
+                    self.plain_clause(
+                        circuit,
+                        prefix,
+                        (0..)
+                            .zip(all)
+                            .map(|(at, part)| part.negated_if(wrong >> at & 1 == 1)),
+                    );
                 }
             }
             Gate::Majority([a, b, c]) => {
@@ -127,18 +157,33 @@ impl Encoder {
                     self.plain_clause(circuit, prefix, pair.map(|part| part.negated_if(negated)));
                 }
             }
-            Gate::Pick { pairs, exhaustive } => self.pick(circuit, prefix, pairs, exhaustive, negated),
-            Gate::Twin(if_true, if_false) => self.clause(circuit, prefix, [if negated { !if_false } else { if_true }]),
+            Gate::Pick { pairs, exhaustive } => {
+                self.pick(circuit, prefix, pairs, exhaustive, negated)
+            }
+            Gate::Twin(if_true, if_false) => {
+                self.clause(circuit, prefix, [if negated { !if_false } else { if_true }])
+            }
         }
     }
 
-    fn pick(&mut self, circuit: &Circuit, prefix: &[i32], pairs: &[[Lit; 2]], exhaustive: bool, negated: bool) {
+    fn pick(
+        &mut self,
+        circuit: &Circuit,
+        prefix: &[i32],
+        pairs: &[[Lit; 2]],
+        exhaustive: bool,
+        negated: bool,
+    ) {
         if !exhaustive && !negated {
             self.plain_clause(circuit, prefix, pairs.iter().map(|pair| pair[0]));
         }
         // Implied, but it propagates before the choice is made.
         if (exhaustive || !negated) && pairs.iter().all(|pair| !self.can_merge(circuit, pair[1])) {
-            self.plain_clause(circuit, prefix, pairs.iter().map(|pair| pair[1].negated_if(negated)));
+            self.plain_clause(
+                circuit,
+                prefix,
+                pairs.iter().map(|pair| pair[1].negated_if(negated)),
+            );
         }
         for &[condition, value] in pairs {
             self.clause(circuit, prefix, [!condition, value.negated_if(negated)]);
@@ -158,7 +203,11 @@ impl Encoder {
                     open.extend(all.iter().map(|&inner| !inner));
                 }
                 _ => {
-                    mergeable = if self.can_merge(circuit, part) { Some(at) } else { mergeable };
+                    mergeable = if self.can_merge(circuit, part) {
+                        Some(at)
+                    } else {
+                        mergeable
+                    };
                     at += 1;
                 }
             }
@@ -166,14 +215,23 @@ impl Encoder {
         match mergeable.filter(|_| prefix.len() + open.len() - 1 <= LONGEST_PREFIX) {
             Some(at) => {
                 let merged = open.swap_remove(at);
-                let prefix = prefix.iter().copied().chain(open.into_iter().map(|part| self.name(circuit, part))).collect();
+                let prefix = prefix
+                    .iter()
+                    .copied()
+                    .chain(open.into_iter().map(|part| self.name(circuit, part)))
+                    .collect();
                 self.pending.push((prefix, merged));
             }
             None => self.plain_clause(circuit, prefix, open),
         }
     }
 
-    fn plain_clause(&mut self, circuit: &Circuit, prefix: &[i32], parts: impl IntoIterator<Item = Lit>) {
+    fn plain_clause(
+        &mut self,
+        circuit: &Circuit,
+        prefix: &[i32],
+        parts: impl IntoIterator<Item = Lit>,
+    ) {
         let start = self.clauses.len();
         self.clauses.extend_from_slice(prefix);
         for part in parts {

@@ -10,7 +10,10 @@ use crate::solver::SatSolver;
 
 /// `clauses` ends each clause with 0.
 pub(crate) fn cnf_text(variables: i32, clauses: &[i32]) -> String {
-    let mut text = format!("p cnf {variables} {}\n", clauses.iter().filter(|&&literal| literal == 0).count());
+    let mut text = format!(
+        "p cnf {variables} {}\n",
+        clauses.iter().filter(|&&literal| literal == 0).count()
+    );
     for literal in clauses {
         text += &literal.to_string();
         text.push(if *literal == 0 { '\n' } else { ' ' });
@@ -21,12 +24,17 @@ pub(crate) fn cnf_text(variables: i32, clauses: &[i32]) -> String {
 /// CNF that is satisfiable just if the problem has a witness within its bound.
 pub fn dimacs(problem: &Problem) -> Result<String, String> {
     if problem.mentions(Mentions::QUANTIFIER) {
-        return Err("CNF cannot hold a quantifier over sets or relations that is not skolemised".into());
+        return Err(
+            "CNF cannot hold a quantifier over sets or relations that is not skolemised".into(),
+        );
     }
     let (settings, cancel) = (Settings::default(), AtomicBool::new(false));
     let mut solver = SatSolver::new(&Context::new(&settings, &cancel), Purpose::Search, None);
     match invar_symbolic::assert_bounded(problem, &mut solver) {
-        Ok(_) => Ok(cnf_text(solver.engine.encoder.variables(), &solver.engine.encoder.clauses)),
+        Ok(_) => Ok(cnf_text(
+            solver.engine.encoder.variables(),
+            &solver.engine.encoder.clauses,
+        )),
         Err(Stop::Refused(why)) => Err(why),
         Err(_) => Err("the formula is too large".into()),
     }

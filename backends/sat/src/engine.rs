@@ -35,12 +35,18 @@ pub(crate) struct Engine<'a> {
 fn options(purpose: Purpose) -> &'static [(&'static str, i32)] {
     match purpose {
         Purpose::Search | Purpose::Induction => &[("phase", 0), ("lucky", 0)],
-        Purpose::Enumeration | Purpose::Probe => &[("phase", 0), ("lucky", 0), ("walk", 0), ("profile", 0)],
+        Purpose::Enumeration | Purpose::Probe => {
+            &[("phase", 0), ("lucky", 0), ("walk", 0), ("profile", 0)]
+        }
     }
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(context: &Context<'a>, purpose: Purpose, certificates: Option<&'a Certificates>) -> Self {
+    pub fn new(
+        context: &Context<'a>,
+        purpose: Purpose,
+        certificates: Option<&'a Certificates>,
+    ) -> Self {
         Self {
             encoder: Encoder::default(),
             solver: Cadical::new(context, options(purpose)),
@@ -58,7 +64,9 @@ impl<'a> Engine<'a> {
     }
 
     pub fn literals(&mut self, circuit: &Circuit, lits: impl IntoIterator<Item = Lit>) -> Vec<i32> {
-        lits.into_iter().map(|lit| self.encoder.literal(circuit, lit)).collect()
+        lits.into_iter()
+            .map(|lit| self.encoder.literal(circuit, lit))
+            .collect()
     }
 
     pub fn add_clause(&mut self, literals: impl IntoIterator<Item = i32>) {
@@ -96,26 +104,46 @@ impl<'a> Engine<'a> {
     }
 
     /// `clause`, unless it is empty, also holds for this call alone.
-    pub fn solve(&mut self, assumptions: &[i32], clause: &[i32], budget: Option<u64>) -> Result<Verdict, Stop> {
+    pub fn solve(
+        &mut self,
+        assumptions: &[i32],
+        clause: &[i32],
+        budget: Option<u64>,
+    ) -> Result<Verdict, Stop> {
         self.load()?;
-        assumptions.iter().for_each(|&literal| self.solver.assume(literal));
+        assumptions
+            .iter()
+            .for_each(|&literal| self.solver.assume(literal));
         if !clause.is_empty() {
-            clause.iter().chain(&[0]).for_each(|&literal| self.solver.constrain(literal));
+            clause
+                .iter()
+                .chain(&[0])
+                .for_each(|&literal| self.solver.constrain(literal));
         }
         if let Some(budget) = budget {
-            let units_per_conflict = 1 + (self.ticks / TICKS_PER_UNIT + 1000) / (self.statistic("conflicts") + 20);
-            self.solver.limit("conflicts", (budget / units_per_conflict).clamp(100, i32::MAX as u64) as i32);
+            let units_per_conflict =
+                1 + (self.ticks / TICKS_PER_UNIT + 1000) / (self.statistic("conflicts") + 20);
+            self.solver.limit(
+                "conflicts",
+                (budget / units_per_conflict).clamp(100, i32::MAX as u64) as i32,
+            );
         }
         let status = self.solver.solve();
         self.ticks = self.statistic("ticks");
-        self.overhead += UNITS_PER_CALL + (self.solved_variables as u64 + assumptions.len() as u64) / VARIABLES_PER_UNIT;
+        self.overhead += UNITS_PER_CALL
+            + (self.solved_variables as u64 + assumptions.len() as u64) / VARIABLES_PER_UNIT;
         match status {
             _ if self.context.is_cancelled() => Err(Stop::Cancelled),
             Status::SATISFIABLE => Ok(Verdict::Sat),
             Status::UNKNOWN => Ok(Verdict::Undecided),
             Status::UNSATISFIABLE => {
                 if let Some((certificates, clauses)) = &self.certified {
-                    certificates.write(&self.context, self.solved_variables, clauses, assumptions)?;
+                    certificates.write(
+                        &self.context,
+                        self.solved_variables,
+                        clauses,
+                        assumptions,
+                    )?;
                 }
                 Ok(Verdict::Unsat)
             }
@@ -128,7 +156,11 @@ impl<'a> Engine<'a> {
 
     /// The value of an input in the last model. One that no clause mentions is false.
     pub fn holds(&mut self, input: Lit) -> bool {
-        match self.encoder.existing(input).filter(|literal| literal.abs() <= self.solved_variables) {
+        match self
+            .encoder
+            .existing(input)
+            .filter(|literal| literal.abs() <= self.solved_variables)
+        {
             Some(literal) => (self.solver.val(literal.abs()) > 0) == (literal > 0),
             None => input.is_negated(),
         }
@@ -141,6 +173,8 @@ impl<'a> Engine<'a> {
 
     /// Whether the clauses are known to make this input false.
     pub fn refutes(&self, input: Lit) -> bool {
-        self.encoder.existing(input).is_some_and(|literal| literal.abs() <= self.solved_variables && self.solver.fixed(literal) < 0)
+        self.encoder.existing(input).is_some_and(|literal| {
+            literal.abs() <= self.solved_variables && self.solver.fixed(literal) < 0
+        })
     }
 }

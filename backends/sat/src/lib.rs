@@ -37,10 +37,18 @@ impl Backend for Sat {
     }
 
     fn solve(&self, problem: &Problem, context: &Context) -> Answer {
-        let solvers = SatSolvers { context: *context, certificates: context.settings.proof.as_deref().map(Certificates::new) };
+        let solvers = SatSolvers {
+            context: *context,
+            certificates: context.settings.proof.as_deref().map(Certificates::new),
+        };
         let mut answer = invar_symbolic::solve(problem, context, &solvers);
-        let written = solvers.certificates.map(|certificates| certificates.count()).filter(|&count| count > 0);
-        answer.notes.extend(written.map(|count| format!("refutations written with DRAT proofs: {count}")));
+        let written = solvers
+            .certificates
+            .map(|certificates| certificates.count())
+            .filter(|&count| count > 0);
+        answer
+            .notes
+            .extend(written.map(|count| format!("refutations written with DRAT proofs: {count}")));
         answer
     }
 }
@@ -52,13 +60,26 @@ struct SatSolvers<'a> {
 
 impl Solvers for SatSolvers<'_> {
     fn solver(&self, purpose: Purpose) -> Box<dyn Solver + '_> {
-        Box::new(SatSolver::new(&self.context, purpose, self.certificates.as_ref().filter(|_| purpose != Purpose::Probe)))
+        Box::new(SatSolver::new(
+            &self.context,
+            purpose,
+            self.certificates
+                .as_ref()
+                .filter(|_| purpose != Purpose::Probe),
+        ))
     }
 
     fn prover(&self, system: &Problem, goal: NodeId) -> Result<Option<Box<dyn Prover + '_>>, Stop> {
-        if system.mentions(Mentions::QUANTIFIER) || system.graph.mentions(goal, Mentions::QUANTIFIER) {
+        if system.mentions(Mentions::QUANTIFIER)
+            || system.graph.mentions(goal, Mentions::QUANTIFIER)
+        {
             return Ok(None);
         }
-        Ok(Some(Box::new(Ic3::new(system, goal, &self.context, self.certificates.as_ref())?)))
+        Ok(Some(Box::new(Ic3::new(
+            system,
+            goal,
+            &self.context,
+            self.certificates.as_ref(),
+        )?)))
     }
 }

@@ -15,13 +15,20 @@ pub(crate) struct SatSolver<'a> {
 }
 
 fn as_var(graph: &Graph, id: NodeId) -> Option<VarId> {
-    if let Op::Var(var) = graph[id].op { Some(var) } else { None }
+    if let Op::Var(var) = graph[id].op {
+        Some(var)
+    } else {
+        None
+    }
 }
 
 fn as_cell(graph: &Graph, id: NodeId) -> Option<Cell> {
     match (&graph[id].op, &graph[id].args[..]) {
         (&Op::Var(var), _) => Some(Cell { var, index: 0 }),
-        (Op::Bit | Op::Read, &[whole, index]) => Some(Cell { var: as_var(graph, whole)?, index: graph.as_int(index)?.try_into().ok()? }),
+        (Op::Bit | Op::Read, &[whole, index]) => Some(Cell {
+            var: as_var(graph, whole)?,
+            index: graph.as_int(index)?.try_into().ok()?,
+        }),
         _ => None,
     }
 }
@@ -36,8 +43,16 @@ fn fixed_cell(graph: &Graph, fact: NodeId) -> Option<(Cell, i128)> {
 }
 
 impl<'a> SatSolver<'a> {
-    pub fn new(context: &Context<'a>, purpose: Purpose, certificates: Option<&'a Certificates>) -> Self {
-        Self { blaster: Blaster::new(Coding::ByUse, context), engine: Engine::new(context, purpose, certificates), values: Vec::new() }
+    pub fn new(
+        context: &Context<'a>,
+        purpose: Purpose,
+        certificates: Option<&'a Certificates>,
+    ) -> Self {
+        Self {
+            blaster: Blaster::new(Coding::ByUse, context),
+            engine: Engine::new(context, purpose, certificates),
+            values: Vec::new(),
+        }
     }
 
     /// A new variable that the fact equates with a term. A number keeps a code of its own.
@@ -45,14 +60,17 @@ impl<'a> SatSolver<'a> {
         let [a, b] = graph.operands(fact, &Op::Eq)?;
         [(a, b), (b, a)].into_iter().find_map(|(var, value)| {
             let var = as_var(graph, var).filter(|&var| !self.blaster.has_met(var))?;
-            (graph.is_literal(value) || matches!(graph[var].sort, Sort::Bool | Sort::Bits(_))).then_some((var, value))
+            (graph.is_literal(value) || matches!(graph[var].sort, Sort::Bool | Sort::Bits(_)))
+                .then_some((var, value))
         })
     }
 
     /// Also asserts that the new variables' inputs spell values.
     fn require(&mut self, lits: impl IntoIterator<Item = Lit>) {
         let domain = self.blaster.take_domain();
-        self.engine.encoder.assert(&self.blaster.circuit, lits.into_iter().chain(domain));
+        self.engine
+            .encoder
+            .assert(&self.blaster.circuit, lits.into_iter().chain(domain));
     }
 }
 
@@ -67,7 +85,9 @@ impl Solver for SatSolver<'_> {
         let (mut lits, mut others) = (Vec::new(), Vec::new());
         for fact in facts {
             match self.defined_by(graph, fact) {
-                Some((var, value)) => lits.push(self.blaster.define(graph, var, &[(NodeId::TRUE, value)])?),
+                Some((var, value)) => {
+                    lits.push(self.blaster.define(graph, var, &[(NodeId::TRUE, value)])?)
+                }
                 None => others.push(fact),
             }
         }
@@ -78,20 +98,35 @@ impl Solver for SatSolver<'_> {
         Ok(())
     }
 
-    fn define(&mut self, graph: &mut Graph, var: VarId, cases: &[(NodeId, NodeId)]) -> Result<(), Stop> {
+    fn define(
+        &mut self,
+        graph: &mut Graph,
+        var: VarId,
+        cases: &[(NodeId, NodeId)],
+    ) -> Result<(), Stop> {
         let in_range = self.blaster.define(graph, var, cases)?;
         self.require([in_range]);
         Ok(())
     }
 
-    fn check(&mut self, graph: &mut Graph, assumptions: &[NodeId], budget: Option<u64>) -> Result<Verdict, Stop> {
-        let mut pending = assumptions.iter().map(|&formula| self.blaster.formula(graph, formula)).collect::<Result<Vec<_>, _>>()?;
+    fn check(
+        &mut self,
+        graph: &mut Graph,
+        assumptions: &[NodeId],
+        budget: Option<u64>,
+    ) -> Result<Verdict, Stop> {
+        let mut pending = assumptions
+            .iter()
+            .map(|&formula| self.blaster.formula(graph, formula))
+            .collect::<Result<Vec<_>, _>>()?;
         self.require([]);
         // A conjunction is assumed part by part, so that it leaves no clauses behind.
         let (circuit, mut literals) = (&self.blaster.circuit, Vec::new());
         while let Some(lit) = pending.pop() {
             match circuit.gate(lit) {
-                Gate::And(parts) if !lit.is_negated() && !circuit.is_shared(lit) => pending.extend(parts),
+                Gate::And(parts) if !lit.is_negated() && !circuit.is_shared(lit) => {
+                    pending.extend(parts)
+                }
                 _ => literals.push(self.engine.encoder.literal(circuit, lit)),
             }
         }
@@ -100,7 +135,11 @@ impl Solver for SatSolver<'_> {
     }
 
     fn value(&mut self, graph: &Graph, var: VarId) -> Result<Value, Stop> {
-        Ok(self.blaster.decode_with(graph, var, &mut self.values, |input| self.engine.holds(input)))
+        Ok(self
+            .blaster
+            .decode_with(graph, var, &mut self.values, |input| {
+                self.engine.holds(input)
+            }))
     }
 
     fn spent(&self) -> u64 {

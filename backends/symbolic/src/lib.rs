@@ -6,6 +6,7 @@
 mod blast;
 mod circuit;
 mod explore;
+mod liveness;
 mod refine;
 mod search;
 mod solver;
@@ -17,14 +18,19 @@ use invar_ir::Problem;
 
 pub use blast::{Blaster, Coding};
 pub use circuit::{Circuit, Gate, Lit};
+pub use liveness::Lasso;
 pub use search::{assert_bounded, options, solve};
-pub use unroll::{Transition, Unrolling};
 pub use solver::{Attempt, Prover, Purpose, Solver, Solvers, Verdict};
+pub use unroll::{Transition, Unrolling};
 
 /// Tells the caller that the back end is alive, and stops it if it is cancelled.
 pub fn pulse(context: &Context) -> Result<(), Stop> {
     context.report(Progress::default());
-    if context.is_cancelled() { Err(Stop::Cancelled) } else { Ok(()) }
+    if context.is_cancelled() {
+        Err(Stop::Cancelled)
+    } else {
+        Ok(())
+    }
 }
 
 /// What [`solve`] can answer with solvers of bounded formulas.

@@ -34,20 +34,34 @@ pub(crate) struct Refiner<'a> {
 
 fn split(graph: &Graph, quantifier: NodeId) -> (Vec<VarId>, NodeId) {
     let args = &graph[quantifier].args;
-    (graph.support(args[..args.len() - 1].iter().copied()), args[args.len() - 1])
+    (
+        graph.support(args[..args.len() - 1].iter().copied()),
+        args[args.len() - 1],
+    )
 }
 
 fn free_variables(graph: &Graph, quantifier: NodeId) -> Vec<VarId> {
     let nested = graph.cone_until([quantifier], |id| !graph.mentions(id, Mentions::QUANTIFIER));
-    let bound: FxHashSet<VarId> = nested.into_iter().filter(|&id| graph[id].op == Op::Exists).flat_map(|id| split(graph, id).0).collect();
-    graph.support([quantifier]).into_iter().filter(|var| !bound.contains(var)).collect()
+    let bound: FxHashSet<VarId> = nested
+        .into_iter()
+        .filter(|&id| graph[id].op == Op::Exists)
+        .flat_map(|id| split(graph, id).0)
+        .collect();
+    graph
+        .support([quantifier])
+        .into_iter()
+        .filter(|var| !bound.contains(var))
+        .collect()
 }
 
 /// The quantifier's body, with these terms for its variables.
 fn instance(graph: &mut Graph, quantifier: NodeId, terms: &[NodeId]) -> NodeId {
     let (bound, body) = split(graph, quantifier);
     let mut rewriter = Rewriter::new(Mentions::BOUND);
-    bound.into_iter().zip(terms).for_each(|(var, &term)| rewriter.replace(graph.var(var), term));
+    bound
+        .into_iter()
+        .zip(terms)
+        .for_each(|(var, &term)| rewriter.replace(graph.var(var), term));
     rewriter.apply(graph, body)
 }
 
@@ -64,7 +78,12 @@ impl<'a> Refiner<'a> {
     }
 
     /// The node with proxies for its quantifiers. `wanted` are the truth values that may be required of it.
-    fn abstracted(&mut self, graph: &mut Graph, root: NodeId, wanted: &[bool]) -> Result<NodeId, Stop> {
+    fn abstracted(
+        &mut self,
+        graph: &mut Graph,
+        root: NodeId,
+        wanted: &[bool],
+    ) -> Result<NodeId, Stop> {
         let mut pending: Vec<(NodeId, bool)> = wanted.iter().map(|&truth| (root, truth)).collect();
         while let Some((id, truth)) = pending.pop() {
             if !graph.mentions(id, Mentions::QUANTIFIER) || !self.visited.insert((id, truth)) {
@@ -76,9 +95,18 @@ impl<'a> Refiner<'a> {
                 Op::Not => pending.push((node.args[0], !truth)),
                 Op::And | Op::Or => pending.extend(node.args.iter().map(|&arg| (arg, truth))),
                 Op::Ite if node.sort == Sort::Bool => {
-                    pending.extend([(node.args[0], true), (node.args[0], false), (node.args[1], truth), (node.args[2], truth)]);
+                    pending.extend([
+                        (node.args[0], true),
+                        (node.args[0], false),
+                        (node.args[1], truth),
+                        (node.args[2], truth),
+                    ]);
                 }
-                _ => pending.extend(node.args.iter().flat_map(|&arg| [(arg, true), (arg, false)])),
+                _ => pending.extend(
+                    node.args
+                        .iter()
+                        .flat_map(|&arg| [(arg, true), (arg, false)]),
+                ),
             }
         }
         Ok(self.abstraction.apply(graph, root))
@@ -89,11 +117,18 @@ impl<'a> Refiner<'a> {
             self.abstraction.replace(quantifier, quantifier);
             return Ok(());
         }
-        let proxy = *self.proxies.entry(quantifier).or_insert_with(|| auxiliary(graph, "exists", Sort::Bool, Interval::BIT, Role::Constant));
+        let proxy = *self.proxies.entry(quantifier).or_insert_with(|| {
+            auxiliary(graph, "exists", Sort::Bool, Interval::BIT, Role::Constant)
+        });
         let holds = graph.var(proxy);
         self.abstraction.replace(quantifier, holds);
         if !truth {
-            self.denied.push(Denied { quantifier, proxy, free: free_variables(graph, quantifier), searcher: None });
+            self.denied.push(Denied {
+                quantifier,
+                proxy,
+                free: free_variables(graph, quantifier),
+                searcher: None,
+            });
             return Ok(());
         }
         let (bound, _) = split(graph, quantifier);
@@ -114,9 +149,16 @@ impl<'a> Refiner<'a> {
             if self.inner.value(graph, denied.proxy)? == Value::Bool(true) {
                 continue;
             }
-            let model = denied.free.iter().map(|&var| Ok((var, self.inner.value(graph, var)?))).collect::<Result<Vec<_>, Stop>>()?;
+            let model = denied
+                .free
+                .iter()
+                .map(|&var| Ok((var, self.inner.value(graph, var)?)))
+                .collect::<Result<Vec<_>, Stop>>()?;
             for terms in denied.counterexamples(graph, self.solvers, &model)? {
-                let (body, holds) = (instance(graph, denied.quantifier, &terms), graph.var(denied.proxy));
+                let (body, holds) = (
+                    instance(graph, denied.quantifier, &terms),
+                    graph.var(denied.proxy),
+                );
                 lemmas.push(graph.implies(body, holds));
             }
         }
@@ -127,7 +169,12 @@ impl<'a> Refiner<'a> {
 impl<'a> Denied<'a> {
     /// Terms for the bound variables that satisfy the body in `model`: literals, and then the same
     /// with free variables that have those values, which often rules out many models at once.
-    fn counterexamples(&mut self, graph: &mut Graph, solvers: &'a dyn Solvers, model: &[(VarId, Value)]) -> Result<Vec<Vec<NodeId>>, Stop> {
+    fn counterexamples(
+        &mut self,
+        graph: &mut Graph,
+        solvers: &'a dyn Solvers,
+        model: &[(VarId, Value)],
+    ) -> Result<Vec<Vec<NodeId>>, Stop> {
         let (bound, body) = split(graph, self.quantifier);
         let searcher = match &mut self.searcher {
             Some(searcher) => searcher,
@@ -148,13 +195,22 @@ impl<'a> Denied<'a> {
         let (mut literals, mut general) = (Vec::new(), Vec::new());
         for var in bound {
             let value = searcher.value(graph, var)?;
-            let fits = |other: VarId| graph[other].sort == graph[var].sort && graph[var].range.covers(graph[other].range);
-            let alike = model.iter().find(|(other, its)| *its == value && fits(*other)).map(|entry| entry.0);
+            let fits = |other: VarId| {
+                graph[other].sort == graph[var].sort && graph[var].range.covers(graph[other].range)
+            };
+            let alike = model
+                .iter()
+                .find(|(other, its)| *its == value && fits(*other))
+                .map(|entry| entry.0);
             let literal = literal(graph, &value, graph[var].sort)?;
             literals.push(literal);
             general.push(alike.map_or(literal, |other| graph.var(other)));
         }
-        Ok(if literals == general { vec![literals] } else { vec![literals, general] })
+        Ok(if literals == general {
+            vec![literals]
+        } else {
+            vec![literals, general]
+        })
     }
 }
 
@@ -164,24 +220,46 @@ impl Solver for Refiner<'_> {
         self.inner.assert(graph, formula)
     }
 
-    fn define(&mut self, graph: &mut Graph, var: VarId, cases: &[(NodeId, NodeId)]) -> Result<(), Stop> {
+    fn define(
+        &mut self,
+        graph: &mut Graph,
+        var: VarId,
+        cases: &[(NodeId, NodeId)],
+    ) -> Result<(), Stop> {
         let mut plain = Vec::new();
         for &(condition, value) in cases {
-            plain.push((self.abstracted(graph, condition, &[true, false])?, self.abstracted(graph, value, &[true, false])?));
+            plain.push((
+                self.abstracted(graph, condition, &[true, false])?,
+                self.abstracted(graph, value, &[true, false])?,
+            ));
         }
         self.inner.define(graph, var, &plain)
     }
 
-    fn check(&mut self, graph: &mut Graph, assumptions: &[NodeId], budget: Option<u64>) -> Result<Verdict, Stop> {
-        let assumptions = assumptions.iter().map(|&formula| self.abstracted(graph, formula, &[true])).collect::<Result<Vec<_>, _>>()?;
+    fn check(
+        &mut self,
+        graph: &mut Graph,
+        assumptions: &[NodeId],
+        budget: Option<u64>,
+    ) -> Result<Verdict, Stop> {
+        let assumptions = assumptions
+            .iter()
+            .map(|&formula| self.abstracted(graph, formula, &[true]))
+            .collect::<Result<Vec<_>, _>>()?;
         let start = budget.map_or(0, |_| self.spent());
         loop {
             let verdict = self.inner.check(graph, &assumptions, budget)?;
-            let lemmas = if verdict == Verdict::Sat { self.lemmas(graph)? } else { Vec::new() };
+            let lemmas = if verdict == Verdict::Sat {
+                self.lemmas(graph)?
+            } else {
+                Vec::new()
+            };
             if lemmas.is_empty() {
                 return Ok(verdict);
             }
-            lemmas.into_iter().try_for_each(|lemma| self.assert(graph, lemma))?;
+            lemmas
+                .into_iter()
+                .try_for_each(|lemma| self.assert(graph, lemma))?;
             if budget.is_some_and(|budget| self.spent() - start > budget) {
                 return Ok(Verdict::Undecided);
             }
@@ -193,6 +271,12 @@ impl Solver for Refiner<'_> {
     }
 
     fn spent(&self) -> u64 {
-        self.inner.spent() + self.denied.iter().flat_map(|denied| &denied.searcher).map(Solver::spent).sum::<u64>()
+        self.inner.spent()
+            + self
+                .denied
+                .iter()
+                .flat_map(|denied| &denied.searcher)
+                .map(Solver::spent)
+                .sum::<u64>()
     }
 }

@@ -30,9 +30,18 @@ pub trait Solver {
 
     /// Gives `var`, which the solver has not met, the value of the case whose condition holds.
     /// Exactly one does, and what is asserted before the next check keeps that value in range.
-    fn define(&mut self, graph: &mut Graph, var: VarId, cases: &[(NodeId, NodeId)]) -> Result<(), Stop> {
-        let Some((&(_, last), others)) = cases.split_last() else { return Ok(()) };
-        let value = others.iter().rfold(last, |otherwise, &(condition, value)| graph.ite(condition, value, otherwise));
+    fn define(
+        &mut self,
+        graph: &mut Graph,
+        var: VarId,
+        cases: &[(NodeId, NodeId)],
+    ) -> Result<(), Stop> {
+        let Some((&(_, last), others)) = cases.split_last() else {
+            return Ok(());
+        };
+        let value = others.iter().rfold(last, |otherwise, &(condition, value)| {
+            graph.ite(condition, value, otherwise)
+        });
         let var = graph.var(var);
         let definition = graph.eq(var, value);
         self.assert(graph, definition)
@@ -40,7 +49,12 @@ pub trait Solver {
 
     /// Decides the assertions together with any formulas assumed for this call, spending about
     /// `budget` at most. Cancellation is [`Stop::Cancelled`].
-    fn check(&mut self, graph: &mut Graph, assumptions: &[NodeId], budget: Option<u64>) -> Result<Verdict, Stop>;
+    fn check(
+        &mut self,
+        graph: &mut Graph,
+        assumptions: &[NodeId],
+        budget: Option<u64>,
+    ) -> Result<Verdict, Stop>;
 
     /// The variable's value in the model of the last check; any that fits if the solver has not met it.
     fn value(&mut self, graph: &Graph, var: VarId) -> Result<Value, Stop>;
@@ -73,7 +87,11 @@ pub trait Solvers {
     }
 
     /// An engine of the back end's own, to show that no path of any length reaches `goal`.
-    fn prover(&self, _system: &Problem, _goal: NodeId) -> Result<Option<Box<dyn Prover + '_>>, Stop> {
+    fn prover(
+        &self,
+        _system: &Problem,
+        _goal: NodeId,
+    ) -> Result<Option<Box<dyn Prover + '_>>, Stop> {
         Ok(None)
     }
 }
@@ -90,7 +108,10 @@ pub trait Prover {
 pub enum Attempt {
     Open,
     /// The goal is unreachable, provided that no path of fewer than `base` steps reaches it.
-    Proved { base: u64, method: String },
+    Proved {
+        base: u64,
+        method: String,
+    },
     /// Some path reaches the goal.
     Refuted,
 }

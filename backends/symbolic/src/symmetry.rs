@@ -11,7 +11,11 @@ pub(crate) fn lex_leader(problem: &mut Problem, length: usize) -> NodeId {
     let rank: FxHashMap<VarId, usize> = problem.stored().zip(0..).collect();
     let graph = &mut problem.graph;
     let mut constraints = Vec::new();
-    for swap in problem.symmetries.iter().flat_map(|symmetry| &symmetry.swaps) {
+    for swap in problem
+        .symmetries
+        .iter()
+        .flat_map(|symmetry| &symmetry.swaps)
+    {
         let mut tied = NodeId::TRUE;
         for (cell, source) in moved_cells(graph, swap, &rank).take(length) {
             for (no_greater, no_less) in comparisons(graph, swap, cell, source) {
@@ -24,16 +28,32 @@ pub(crate) fn lex_leader(problem: &mut Problem, length: usize) -> NodeId {
 }
 
 fn exchanged_values(swap: &Swap, var: VarId) -> Vec<(i128, i128)> {
-    swap.values.iter().filter(|entry| entry.0 == var).map(|&(_, a, b)| (a.min(b), a.max(b))).collect()
+    swap.values
+        .iter()
+        .filter(|entry| entry.0 == var)
+        .map(|&(_, a, b)| (a.min(b), a.max(b)))
+        .collect()
 }
 
 /// In order, each cell that the swap may change, with the cell whose content it gets.
-fn moved_cells(graph: &Graph, swap: &Swap, rank: &FxHashMap<VarId, usize>) -> impl Iterator<Item = (Cell, Cell)> + use<> {
+fn moved_cells(
+    graph: &Graph,
+    swap: &Swap,
+    rank: &FxHashMap<VarId, usize>,
+) -> impl Iterator<Item = (Cell, Cell)> + use<> {
     let place = |cell: Cell| (rank.get(&cell.var).copied(), cell);
     let mut moved = BTreeMap::new();
     for &(var, ..) in &swap.values {
-        let len = if let Sort::Array { len: Some(len), .. } = graph[var].sort { len } else { 1 };
-        moved.extend((0..len).map(|index| Cell { var, index }).map(|cell| (place(cell), cell)));
+        let len = if let Sort::Array { len: Some(len), .. } = graph[var].sort {
+            len
+        } else {
+            1
+        };
+        moved.extend(
+            (0..len)
+                .map(|index| Cell { var, index })
+                .map(|cell| (place(cell), cell)),
+        );
     }
     for &(a, b) in &swap.cells {
         let (first, second) = if place(a) < place(b) { (a, b) } else { (b, a) };
@@ -65,7 +85,10 @@ fn comparisons(graph: &mut Graph, swap: &Swap, cell: Cell, source: Cell) -> Vec<
     match graph[own].sort {
         Sort::Bool => vec![both_ways(graph, own, other)],
         Sort::Int if cell == source => {
-            let (lower, higher): (Vec<_>, Vec<_>) = values.iter().map(|&(a, b)| (graph.is(own, a), graph.is(own, b))).unzip();
+            let (lower, higher): (Vec<_>, Vec<_>) = values
+                .iter()
+                .map(|&(a, b)| (graph.is(own, a), graph.is(own, b)))
+                .unzip();
             let (rises, falls) = (graph.or(lower), graph.or(higher));
             vec![(graph.not(falls), graph.not(rises))]
         }
@@ -89,8 +112,19 @@ fn permuted(graph: &mut Graph, number: NodeId, pairs: &[(i128, i128)]) -> NodeId
         return number;
     }
     let range = graph[number].range;
-    let image = |value: i128| pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).find(|pair| pair.0 == value).map_or(value, |pair| pair.1);
-    let entries: Vec<NodeId> = (range.lo..=range.hi).map(|value| graph.int(image(value))).collect();
-    let (table, index) = (graph.make(Op::Array, &entries), graph.offset(number, -range.lo));
+    let image = |value: i128| {
+        pairs
+            .iter()
+            .flat_map(|&(a, b)| [(a, b), (b, a)])
+            .find(|pair| pair.0 == value)
+            .map_or(value, |pair| pair.1)
+    };
+    let entries: Vec<NodeId> = (range.lo..=range.hi)
+        .map(|value| graph.int(image(value)))
+        .collect();
+    let (table, index) = (
+        graph.make(Op::Array, &entries),
+        graph.offset(number, -range.lo),
+    );
     graph.read(table, index)
 }

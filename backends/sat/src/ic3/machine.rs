@@ -33,11 +33,24 @@ impl Machine {
     pub fn new(system: &Problem, goal: NodeId, context: &Context) -> Result<Self, Stop> {
         let mut path = Unrolling::new(system.clone());
         let (init, background, transition) = (path.init(), path.background(), path.extend());
-        let (goal_next, before_goal) = (path.at(1, goal), path.system.graph.and_not(background, goal));
-        let later: Vec<_> = system.stored().map(|var| (var, path.system.graph.var(path.copy(1, var)))).collect();
+        let (goal_next, before_goal) = (
+            path.at(1, goal),
+            path.system.graph.and_not(background, goal),
+        );
+        let later: Vec<_> = system
+            .stored()
+            .map(|var| (var, path.system.graph.var(path.copy(1, var))))
+            .collect();
         let (graph, mut blaster) = (&path.system.graph, Blaster::new(Coding::ByUse, context));
-        let (init, before_goal) = (blaster.formula(graph, init)?, blaster.formula(graph, before_goal)?);
-        let mut step = transition.definitions.iter().map(|(var, cases)| blaster.define(graph, *var, cases)).collect::<Result<Vec<_>, _>>()?;
+        let (init, before_goal) = (
+            blaster.formula(graph, init)?,
+            blaster.formula(graph, before_goal)?,
+        );
+        let mut step = transition
+            .definitions
+            .iter()
+            .map(|(var, cases)| blaster.define(graph, *var, cases))
+            .collect::<Result<Vec<_>, _>>()?;
         step.push(blaster.formula(graph, transition.constraint)?);
         let reaches_goal = blaster.formula(graph, goal_next)?;
         let mut next = FxHashMap::default();
@@ -46,10 +59,22 @@ impl Machine {
             next.extend(blaster.code(graph, var).concat().into_iter().zip(after));
         }
         let (domain, mut circuit) = (blaster.take_domain(), blaster.circuit);
-        let all_inputs = (0..circuit.gate_count()).map(Lit::of_gate).filter(|&lit| matches!(circuit.gate(lit), Gate::Input));
+        let all_inputs = (0..circuit.gate_count())
+            .map(Lit::of_gate)
+            .filter(|&lit| matches!(circuit.gate(lit), Gate::Input));
         let (latches, inputs) = all_inputs.partition(|lit| next.contains_key(lit));
         let (domain, step) = (circuit.and(domain), circuit.and(step));
-        Ok(Self { circuit, latches, inputs, next, domain, init, before_goal, step, reaches_goal })
+        Ok(Self {
+            circuit,
+            latches,
+            inputs,
+            next,
+            domain,
+            init,
+            before_goal,
+            step,
+            reaches_goal,
+        })
     }
 
     /// The literal of a latch after the step.
@@ -57,15 +82,27 @@ impl Machine {
         self.next[&Lit::of_gate(lit.index())].negated_if(lit.is_negated())
     }
 
-    pub fn engine<'a>(&self, context: &Context<'a>, facts: &[Lit], certificates: Option<&'a Certificates>) -> Engine<'a> {
+    pub fn engine<'a>(
+        &self,
+        context: &Context<'a>,
+        facts: &[Lit],
+        certificates: Option<&'a Certificates>,
+    ) -> Engine<'a> {
         let mut engine = Engine::new(context, Purpose::Probe, certificates);
-        engine.encoder.assert(&self.circuit, facts.iter().copied().chain([self.domain]));
+        engine
+            .encoder
+            .assert(&self.circuit, facts.iter().copied().chain([self.domain]));
         engine
     }
 
     /// Checks with fresh solvers that no first state is in the cubes, and that no step from outside
     /// them enters them or the goal.
-    pub fn certify(&mut self, cubes: &[Cube], context: &Context, certificates: Option<&Certificates>) -> Result<(), Stop> {
+    pub fn certify(
+        &mut self,
+        cubes: &[Cube],
+        context: &Context,
+        certificates: Option<&Certificates>,
+    ) -> Result<(), Stop> {
         let (mut now, mut next) = (Vec::new(), vec![self.reaches_goal]);
         for cube in cubes {
             let after: Vec<Lit> = cube.iter().map(|&lit| self.after(lit)).collect();
@@ -73,9 +110,18 @@ impl Machine {
             next.push(self.circuit.and(after));
         }
         let (now, next) = (self.circuit.or(now), self.circuit.or(next));
-        for facts in [&[self.init, now][..], &[!now, self.before_goal, self.step, next]] {
-            if self.engine(context, facts, certificates).solve(&[], &[], None)? != Verdict::Unsat {
-                return Err(Stop::Failed("a fresh solver rejected the invariant that IC3 found".into()));
+        for facts in [
+            &[self.init, now][..],
+            &[!now, self.before_goal, self.step, next],
+        ] {
+            if self
+                .engine(context, facts, certificates)
+                .solve(&[], &[], None)?
+                != Verdict::Unsat
+            {
+                return Err(Stop::Failed(
+                    "a fresh solver rejected the invariant that IC3 found".into(),
+                ));
             }
         }
         Ok(())

@@ -42,11 +42,19 @@ pub(crate) struct Ic3<'a> {
 
 fn subsumes(general: &[Lit], special: &[Lit]) -> bool {
     let mut rest = special.iter();
-    general.len() <= special.len() && general.iter().all(|lit| rest.find(|&other| other >= lit) == Some(lit))
+    general.len() <= special.len()
+        && general
+            .iter()
+            .all(|lit| rest.find(|&other| other >= lit) == Some(lit))
 }
 
 impl<'a> Ic3<'a> {
-    pub fn new(system: &Problem, goal: NodeId, context: &Context<'a>, certificates: Option<&'a Certificates>) -> Result<Self, Stop> {
+    pub fn new(
+        system: &Problem,
+        goal: NodeId,
+        context: &Context<'a>,
+        certificates: Option<&'a Certificates>,
+    ) -> Result<Self, Stop> {
         let machine = Machine::new(system, goal, context)?;
         Ok(Self {
             activity: vec![0.0; machine.circuit.gate_count()],
@@ -66,7 +74,11 @@ impl<'a> Ic3<'a> {
 
     fn by_activity(&self, lits: &[Lit]) -> Vec<Lit> {
         let mut sorted = lits.to_vec();
-        sorted.sort_by(|a, b| self.activity[b.index()].total_cmp(&self.activity[a.index()]).then(b.cmp(a)));
+        sorted.sort_by(|a, b| {
+            self.activity[b.index()]
+                .total_cmp(&self.activity[a.index()])
+                .then(b.cmp(a))
+        });
         sorted
     }
 
@@ -75,7 +87,8 @@ impl<'a> Ic3<'a> {
     }
 
     fn predecessor(&mut self, target: Option<&[Lit]>) -> Result<Cube, Stop> {
-        self.queries.predecessor(&self.by_activity(&self.queries.machine.latches), target)
+        self.queries
+            .predecessor(&self.by_activity(&self.queries.machine.latches), target)
     }
 
     fn oblige(&mut self, cube: Cube, frame: usize) {
@@ -97,7 +110,10 @@ impl<'a> Ic3<'a> {
     }
 
     fn work(&mut self) -> Result<Attempt, Stop> {
-        let due = self.obligations.peek_mut().filter(|first| first.0.0 < self.frames.len());
+        let due = self
+            .obligations
+            .peek_mut()
+            .filter(|first| first.0.0 < self.frames.len());
         let Some((Reverse(frame), _, cube)) = due.map(PeekMut::pop) else {
             return match self.queries.reach_goal(self.last_frame())? {
                 Verdict::Sat => self.trace_back(None, self.last_frame()),
@@ -121,7 +137,12 @@ impl<'a> Ic3<'a> {
 
     /// Widens a cube that is blocked in this frame, and excludes it from as late a frame as it can,
     /// which is the result.
-    fn learn(&mut self, mut cube: Cube, mut frame: usize, clear_obstacles: bool) -> Result<usize, Stop> {
+    fn learn(
+        &mut self,
+        mut cube: Cube,
+        mut frame: usize,
+        clear_obstacles: bool,
+    ) -> Result<usize, Stop> {
         let mut needed = Vec::new();
         for lit in self.by_activity(&cube).into_iter().rev() {
             if cube.len() > 1 && cube.contains(&lit) {
@@ -137,17 +158,27 @@ impl<'a> Ic3<'a> {
         {
             (cube, frame) = (core, frame + 1);
         }
-        cube.iter().for_each(|lit| self.activity[lit.index()] += self.bump);
+        cube.iter()
+            .for_each(|lit| self.activity[lit.index()] += self.bump);
         self.bump *= ACTIVITY_GROWTH;
         if self.bump > 1e100 {
-            self.activity.iter_mut().chain([&mut self.bump]).for_each(|score| *score /= 1e100);
+            self.activity
+                .iter_mut()
+                .chain([&mut self.bump])
+                .for_each(|score| *score /= 1e100);
         }
         self.record(cube, frame);
         Ok(frame)
     }
 
     /// A cube that contains this one and is blocked in the frame, if one is found that has the `needed` literals.
-    fn block(&mut self, mut cube: Cube, frame: usize, needed: &[Lit], clear_obstacles: bool) -> Result<Option<Cube>, Stop> {
+    fn block(
+        &mut self,
+        mut cube: Cube,
+        frame: usize,
+        needed: &[Lit],
+        clear_obstacles: bool,
+    ) -> Result<Option<Cube>, Stop> {
         let mut obstacles = 0;
         while self.queries.apart_from_init(&cube)?.is_some() {
             match self.enter(&cube, frame - 1)? {
@@ -155,7 +186,8 @@ impl<'a> Ic3<'a> {
                 Reply::Reached if clear_obstacles => {}
                 _ => break,
             }
-            let (shared, lost): (Cube, Cube) = cube.iter().partition(|&&lit| self.queries.last_state(lit));
+            let (shared, lost): (Cube, Cube) =
+                cube.iter().partition(|&&lit| self.queries.last_state(lit));
             if obstacles < MOST_OBSTACLES && frame > 1 {
                 let obstacle = self.predecessor(Some(&cube))?;
                 if self.queries.apart_from_init(&obstacle)?.is_some()
@@ -175,7 +207,9 @@ impl<'a> Ic3<'a> {
     }
 
     fn record(&mut self, cube: Cube, frame: usize) {
-        self.frames[..=frame].iter_mut().for_each(|lemmas| lemmas.retain(|lemma| !subsumes(&cube, lemma)));
+        self.frames[..=frame]
+            .iter_mut()
+            .for_each(|lemmas| lemmas.retain(|lemma| !subsumes(&cube, lemma)));
         self.queries.exclude(&cube, frame);
         self.frames[frame].push(cube);
     }
@@ -194,8 +228,13 @@ impl<'a> Ic3<'a> {
             }
             if self.frames[frame].is_empty() {
                 let cubes = self.frames[frame..].concat();
-                self.queries.machine.certify(&cubes, &self.context, self.certificates)?;
-                let method = format!("by IC3, with a rechecked invariant of {} clauses", cubes.len() + 1);
+                self.queries
+                    .machine
+                    .certify(&cubes, &self.context, self.certificates)?;
+                let method = format!(
+                    "by IC3, with a rechecked invariant of {} clauses",
+                    cubes.len() + 1
+                );
                 return Ok(Attempt::Proved { base: 1, method });
             }
         }

@@ -29,11 +29,19 @@ pub(super) struct Queries<'a> {
 
 impl<'a> Queries<'a> {
     pub fn new(machine: Machine, context: &Context<'a>) -> Result<Self, Stop> {
-        let Machine { init, before_goal, step, .. } = machine;
+        let Machine {
+            init,
+            before_goal,
+            step,
+            ..
+        } = machine;
         let engine = |facts: &[Lit]| machine.engine(context, facts, None);
         let mut queries = Self {
             first_states: engine(&[init]),
-            steppers: [engine(&[init, before_goal, step]), engine(&[before_goal, step])],
+            steppers: [
+                engine(&[init, before_goal, step]),
+                engine(&[before_goal, step]),
+            ],
             lifter: engine(&[before_goal]),
             machine,
             switches: Vec::new(),
@@ -42,10 +50,19 @@ impl<'a> Queries<'a> {
         };
         let machine = &queries.machine;
         let both_ways = |lit: Lit| [lit, !lit];
-        let next = machine.latches.iter().flat_map(|&latch| both_ways(machine.after(latch)));
-        let visible: Vec<Lit> = next.chain(machine.latches.iter().chain(&machine.inputs).copied()).collect();
+        let next = machine
+            .latches
+            .iter()
+            .flat_map(|&latch| both_ways(machine.after(latch)));
+        let visible: Vec<Lit> = next
+            .chain(machine.latches.iter().chain(&machine.inputs).copied())
+            .collect();
         let [first, later] = &mut queries.steppers;
-        for (engine, extra) in [(first, [machine.reaches_goal; 2]), (later, [machine.reaches_goal; 2]), (&mut queries.lifter, [!machine.reaches_goal, !step])] {
+        for (engine, extra) in [
+            (first, [machine.reaches_goal; 2]),
+            (later, [machine.reaches_goal; 2]),
+            (&mut queries.lifter, [!machine.reaches_goal, !step]),
+        ] {
             let kept = engine.literals(&machine.circuit, visible.iter().copied().chain(extra));
             engine.simplify(&kept)?;
         }
@@ -53,7 +70,11 @@ impl<'a> Queries<'a> {
     }
 
     pub fn spent(&self) -> u64 {
-        self.steppers.iter().chain([&self.first_states, &self.lifter]).map(Engine::spent).sum()
+        self.steppers
+            .iter()
+            .chain([&self.first_states, &self.lifter])
+            .map(Engine::spent)
+            .sum()
     }
 
     pub fn add_frame(&mut self) {
@@ -85,7 +106,8 @@ impl<'a> Queries<'a> {
 
     /// Whether a step leads from the frame to the goal.
     pub fn reach_goal(&mut self, frame: usize) -> Result<Verdict, Stop> {
-        self.step_from(frame, &[], &[self.machine.reaches_goal]).map(|(verdict, _)| verdict)
+        self.step_from(frame, &[], &[self.machine.reaches_goal])
+            .map(|(verdict, _)| verdict)
     }
 
     /// Whether a step leads into the cube from outside it in the frame. The cube holds no first
@@ -105,14 +127,22 @@ impl<'a> Queries<'a> {
         Ok(Reply::Blocked(needed))
     }
 
-    fn step_from(&mut self, frame: usize, outside: &[Lit], wanted: &[Lit]) -> Result<(Verdict, Vec<i32>), Stop> {
+    fn step_from(
+        &mut self,
+        frame: usize,
+        outside: &[Lit],
+        wanted: &[Lit],
+    ) -> Result<(Verdict, Vec<i32>), Stop> {
         self.last = frame.min(1);
         let (engine, circuit) = (&mut self.steppers[self.last], &self.machine.circuit);
         let literals = engine.literals(circuit, wanted.iter().copied());
         let outside = engine.literals(circuit, outside.iter().map(|&lit| !lit));
         let switch = frame.checked_sub(1).map(|at| self.switches[at]);
         let assumptions: Vec<i32> = switch.into_iter().chain(literals.iter().copied()).collect();
-        Ok((engine.solve(&assumptions, &outside, Some(self.budget))?, literals))
+        Ok((
+            engine.solve(&assumptions, &outside, Some(self.budget))?,
+            literals,
+        ))
     }
 
     /// Whether the literal holds in the state that the last step found leaves.
@@ -124,12 +154,27 @@ impl<'a> Queries<'a> {
     /// else to the goal. `latches` gives the order in which they are kept.
     pub fn predecessor(&mut self, latches: &[Lit], target: Option<&[Lit]>) -> Result<Cube, Stop> {
         let (machine, stepper) = (&self.machine, &mut self.steppers[self.last]);
-        let mut chosen = |inputs: &[Lit]| inputs.iter().map(|&lit| lit.negated_if(!stepper.holds(lit))).collect::<Vec<_>>();
+        let mut chosen = |inputs: &[Lit]| {
+            inputs
+                .iter()
+                .map(|&lit| lit.negated_if(!stepper.holds(lit)))
+                .collect::<Vec<_>>()
+        };
         let (inputs, mut state) = (chosen(&machine.inputs), chosen(latches));
-        let missed: Vec<Lit> = target.map_or(vec![!machine.reaches_goal], |cube| cube.iter().map(|&lit| !machine.after(lit)).collect());
-        let missed = self.lifter.literals(&machine.circuit, missed.into_iter().chain([!machine.step]));
-        let assumptions = self.lifter.literals(&machine.circuit, inputs.iter().chain(&state).copied());
-        if self.lifter.solve(&assumptions, &missed, Some(self.budget))? == Verdict::Unsat {
+        let missed: Vec<Lit> = target.map_or(vec![!machine.reaches_goal], |cube| {
+            cube.iter().map(|&lit| !machine.after(lit)).collect()
+        });
+        let missed = self
+            .lifter
+            .literals(&machine.circuit, missed.into_iter().chain([!machine.step]));
+        let assumptions = self
+            .lifter
+            .literals(&machine.circuit, inputs.iter().chain(&state).copied());
+        if self
+            .lifter
+            .solve(&assumptions, &missed, Some(self.budget))?
+            == Verdict::Unsat
+        {
             state = core(&mut self.lifter, &state, &assumptions[inputs.len()..]);
         }
         state.sort_unstable();
@@ -138,5 +183,9 @@ impl<'a> Queries<'a> {
 }
 
 fn core(engine: &mut Engine, cube: &[Lit], assumptions: &[i32]) -> Cube {
-    cube.iter().zip(assumptions).filter(|&(_, &literal)| engine.failed(literal)).map(|(&lit, _)| lit).collect()
+    cube.iter()
+        .zip(assumptions)
+        .filter(|&(_, &literal)| engine.failed(literal))
+        .map(|(&lit, _)| lit)
+        .collect()
 }

@@ -26,12 +26,20 @@ pub(super) enum Code {
     /// An input for each value but the least, which says that the number is that or more.
     Ladder,
     /// The number less `base`, unsigned.
-    Binary { base: i128, width: usize },
+    Binary {
+        base: i128,
+        width: usize,
+    },
 }
 
 impl Code {
     /// For the numbers of `variable`, a `Var` node.
-    pub fn choose(coding: Coding, graph: &Graph, variable: Option<NodeId>, range: Interval) -> Code {
+    pub fn choose(
+        coding: Coding,
+        graph: &Graph,
+        variable: Option<NodeId>,
+        range: Interval,
+    ) -> Code {
         let computed_with = || variable.is_some_and(|id| is_computed_with(graph, id, 3));
         match (coding, range.size()) {
             (_, ..=2) => Code::Ladder,
@@ -40,13 +48,21 @@ impl Code {
             _ => {
                 let width = (128 - range.hi.abs_diff(range.lo).leading_zeros()) as usize;
                 let plain = range.lo >= 0 && signed_width(range) == width + 1;
-                Code::Binary { base: if plain { 0 } else { range.lo }, width }
+                Code::Binary {
+                    base: if plain { 0 } else { range.lo },
+                    width,
+                }
             }
         }
     }
 
     /// A new number and its inputs. What they must satisfy is added to `domain`.
-    pub fn fresh(self, circuit: &mut Circuit, range: Interval, domain: &mut Vec<Lit>) -> (Rc<Number>, Vec<Lit>) {
+    pub fn fresh(
+        self,
+        circuit: &mut Circuit,
+        range: Interval,
+        domain: &mut Vec<Lit>,
+    ) -> (Rc<Number>, Vec<Lit>) {
         let count = match self {
             Code::OneHot => range.size() as usize,
             Code::Ladder => range.size() as usize - 1,
@@ -55,22 +71,36 @@ impl Code {
         let inputs: Vec<Lit> = (0..count).map(|_| circuit.input()).collect();
         let number = match self {
             Code::OneHot => {
-                domain.extend([circuit.or(inputs.iter().copied()), !circuit.some_pair(&inputs)]);
+                domain.extend([
+                    circuit.or(inputs.iter().copied()),
+                    !circuit.some_pair(&inputs),
+                ]);
                 Number::from_cases((range.lo..).zip(inputs.iter().copied()).collect())
             }
             Code::Ladder => {
                 let number = Number::from_ladder(circuit, range.lo, &inputs);
                 let cases = number.cases(circuit);
-                domain.extend(inputs.windows(2).map(|pair| circuit.or([pair[0], !pair[1]])));
+                domain.extend(
+                    inputs
+                        .windows(2)
+                        .map(|pair| circuit.or([pair[0], !pair[1]])),
+                );
                 // Implied, but it makes each case propagate in both directions.
                 domain.push(circuit.or(cases.into_iter().map(|case| case.1)));
                 number
             }
             Code::Binary { base, width } => {
-                let [least, most] = [range.lo, range.hi].map(|end| constant_bits(end.wrapping_sub(base), width));
-                domain.extend([circuit.at_most(&least, &inputs), circuit.at_most(&inputs, &most)]);
+                let [least, most] =
+                    [range.lo, range.hi].map(|end| constant_bits(end.wrapping_sub(base), width));
+                domain.extend([
+                    circuit.at_most(&least, &inputs),
+                    circuit.at_most(&inputs, &most),
+                ]);
                 let full = signed_width(range);
-                Number::from_bits(&circuit.sum([&inputs[..], &constant_bits(base, full)], full), range)
+                Number::from_bits(
+                    &circuit.sum([&inputs[..], &constant_bits(base, full)], full),
+                    range,
+                )
             }
         };
         (number, inputs)
@@ -79,8 +109,12 @@ impl Code {
     /// What the inputs are when they spell `number`.
     pub fn spell(self, circuit: &mut Circuit, range: Interval, number: &Number) -> Vec<Lit> {
         match self {
-            Code::OneHot => (range.lo..=range.hi).map(|value| number.equals(circuit, value)).collect(),
-            Code::Ladder => (range.lo + 1..=range.hi).map(|value| number.at_least(circuit, value)).collect(),
+            Code::OneHot => (range.lo..=range.hi)
+                .map(|value| number.equals(circuit, value))
+                .collect(),
+            Code::Ladder => (range.lo + 1..=range.hi)
+                .map(|value| number.at_least(circuit, value))
+                .collect(),
             Code::Binary { base, width } => {
                 let bits = number.bits(circuit, width);
                 circuit.difference(&bits, &constant_bits(base, width))
@@ -95,7 +129,9 @@ fn is_computed_with(graph: &Graph, id: NodeId, depth: u32) -> bool {
         let args = &graph[user].args;
         let passes_on = || depth > 0 && is_computed_with(graph, user, depth - 1);
         match graph[user].op {
-            Op::Add | Op::Mul | Op::Div | Op::Rem => args.iter().filter(|&&arg| !graph.is_literal(arg)).count() > 1 || passes_on(),
+            Op::Add | Op::Mul | Op::Div | Op::Rem => {
+                args.iter().filter(|&&arg| !graph.is_literal(arg)).count() > 1 || passes_on()
+            }
             Op::ToBits(_) => true,
             Op::Read | Op::Write => args[0] == id && passes_on(),
             Op::Ite | Op::Wrap(_) | Op::Min | Op::Max => passes_on(),

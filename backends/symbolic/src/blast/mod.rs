@@ -70,7 +70,8 @@ impl<'a> Blaster<'a> {
 
     /// Lets `lit` stand for a formula that has not been met.
     pub fn bind(&mut self, formula: NodeId, lit: Lit) {
-        self.terms.resize(self.terms.len().max(formula.index() + 1), None);
+        self.terms
+            .resize(self.terms.len().max(formula.index() + 1), None);
         self.terms[formula.index()] = Some(Term::Bool(lit));
     }
 
@@ -90,8 +91,16 @@ impl<'a> Blaster<'a> {
     }
 
     /// What the inputs of [`Blaster::code`] are when the variable equals `value`.
-    pub fn encode(&mut self, graph: &Graph, var: VarId, value: NodeId) -> Result<Vec<Vec<Lit>>, Stop> {
-        let (code, term) = (self.variable(graph, var, None).code, self.term(graph, value)?);
+    pub fn encode(
+        &mut self,
+        graph: &Graph,
+        var: VarId,
+        value: NodeId,
+    ) -> Result<Vec<Vec<Lit>>, Stop> {
+        let (code, term) = (
+            self.variable(graph, var, None).code,
+            self.term(graph, value)?,
+        );
         let spell = |cell: &Term| match cell {
             Term::Bool(lit) => vec![*lit],
             Term::Int(number) => code.spell(&mut self.circuit, graph[var].range, number),
@@ -106,17 +115,32 @@ impl<'a> Blaster<'a> {
     }
 
     /// As [`Blaster::decode`], with the `values` of [`Circuit::evaluate`] kept from call to call.
-    pub fn decode_with(&self, graph: &Graph, var: VarId, values: &mut Vec<bool>, mut holds: impl FnMut(Lit) -> bool) -> Value {
+    pub fn decode_with(
+        &self,
+        graph: &Graph,
+        var: VarId,
+        values: &mut Vec<bool>,
+        mut holds: impl FnMut(Lit) -> bool,
+    ) -> Value {
         match self.variables.get(&var) {
-            Some(variable) => variable.term.decode(&mut |lit| self.circuit.evaluate(lit, values, &mut holds)),
+            Some(variable) => variable
+                .term
+                .decode(&mut |lit| self.circuit.evaluate(lit, values, &mut holds)),
             None => Value::default_for(&graph[var]),
         }
     }
 
     /// Gives a variable that has not been met the value of the one case that holds, so that it
     /// needs no inputs. The result says that this value is in range.
-    pub fn define(&mut self, graph: &Graph, var: VarId, cases: &[(NodeId, NodeId)]) -> Result<Lit, Stop> {
-        let blast = |&(condition, value): &(NodeId, NodeId)| Ok((self.formula(graph, condition)?, self.term(graph, value)?));
+    pub fn define(
+        &mut self,
+        graph: &Graph,
+        var: VarId,
+        cases: &[(NodeId, NodeId)],
+    ) -> Result<Lit, Stop> {
+        let blast = |&(condition, value): &(NodeId, NodeId)| {
+            Ok((self.formula(graph, condition)?, self.term(graph, value)?))
+        };
         let cases = cases.iter().map(blast).collect::<Result<_, Stop>>()?;
         let value = term::select(&mut self.circuit, cases);
         if let Some(variable) = self.variables.get(&var) {
@@ -126,13 +150,23 @@ impl<'a> Blaster<'a> {
         let mut in_range = Vec::new();
         let narrow = |cell: &Term| match cell {
             Term::Int(number) => {
-                in_range.extend([number.at_least(circuit, range.lo), !number.at_least(circuit, range.hi.saturating_add(1))]);
+                in_range.extend([
+                    number.at_least(circuit, range.lo),
+                    !number.at_least(circuit, range.hi.saturating_add(1)),
+                ]);
                 Term::Int(arithmetic::narrow(circuit, number, range))
             }
             _ => cell.clone(),
         };
         let term = assemble(graph[var].sort, value.cells().iter().map(narrow).collect());
-        self.variables.insert(var, Variable { term, code: Code::Ladder, inputs: Vec::new() });
+        self.variables.insert(
+            var,
+            Variable {
+                term,
+                code: Code::Ladder,
+                inputs: Vec::new(),
+            },
+        );
         Ok(self.circuit.and(in_range))
     }
 
@@ -148,24 +182,49 @@ impl<'a> Blaster<'a> {
             let code = Code::choose(self.coding, graph, node, range);
             let (cells, inputs) = match sort {
                 Sort::Bits(width) => {
-                    let bits: Vec<Lit> = (0..width).map(|index| self.fresh_bit(Cell { var, index })).collect();
+                    let bits: Vec<Lit> = (0..width)
+                        .map(|index| self.fresh_bit(Cell { var, index }))
+                        .collect();
                     (vec![Term::Bits(bits[..].into())], vec![bits])
                 }
                 _ => {
-                    let len = if let Sort::Array { len: Some(len), .. } = sort { len } else { 1 };
-                    (0..len).map(|index| self.fresh_cell(Cell { var, index }, sort.element(), code, range)).unzip()
+                    let len = if let Sort::Array { len: Some(len), .. } = sort {
+                        len
+                    } else {
+                        1
+                    };
+                    (0..len)
+                        .map(|index| {
+                            self.fresh_cell(Cell { var, index }, sort.element(), code, range)
+                        })
+                        .unzip()
                 }
             };
-            self.variables.insert(var, Variable { term: assemble(sort, cells), code, inputs });
+            self.variables.insert(
+                var,
+                Variable {
+                    term: assemble(sort, cells),
+                    code,
+                    inputs,
+                },
+            );
         }
         &self.variables[&var]
     }
 
     fn fresh_bit(&mut self, cell: Cell) -> Lit {
-        self.pinned.get(&cell).map_or_else(|| self.circuit.input(), |&value| Lit::from(value == 1))
+        self.pinned
+            .get(&cell)
+            .map_or_else(|| self.circuit.input(), |&value| Lit::from(value == 1))
     }
 
-    fn fresh_cell(&mut self, cell: Cell, element: Element, code: Code, range: Interval) -> (Term, Vec<Lit>) {
+    fn fresh_cell(
+        &mut self,
+        cell: Cell,
+        element: Element,
+        code: Code,
+        range: Interval,
+    ) -> (Term, Vec<Lit>) {
         match (element, self.pinned.get(&cell)) {
             (Element::Bool, _) => {
                 let lit = self.fresh_bit(cell);
@@ -175,7 +234,9 @@ impl<'a> Blaster<'a> {
                 let bits: Vec<Lit> = (0..width).map(|_| self.circuit.input()).collect();
                 (Term::Bits(bits[..].into()), bits)
             }
-            (Element::Int, Some(&value)) if range.contains(value) => (Term::Int(Number::constant(value)), Vec::new()),
+            (Element::Int, Some(&value)) if range.contains(value) => {
+                (Term::Int(Number::constant(value)), Vec::new())
+            }
             (Element::Int, _) => {
                 let (number, inputs) = code.fresh(&mut self.circuit, range, &mut self.domain);
                 (Term::Int(number), inputs)
@@ -184,18 +245,25 @@ impl<'a> Blaster<'a> {
     }
 
     fn term(&mut self, graph: &Graph, root: NodeId) -> Result<Term, Stop> {
-        self.terms.resize(self.terms.len().max(graph.node_count()), None);
+        self.terms
+            .resize(self.terms.len().max(graph.node_count()), None);
         let mut pending = vec![root];
         while let Some(&id) = pending.last() {
             let node = &graph[id];
             if self.terms[id.index()].is_some() {
                 pending.pop();
                 continue;
-            } else if !node.range.is_bounded() || matches!(node.sort, Sort::Array { len: None, .. }) {
+            } else if !node.range.is_bounded() || matches!(node.sort, Sort::Array { len: None, .. })
+            {
                 return Err(unbounded());
             }
             let waiting = pending.len();
-            pending.extend(node.args.iter().rev().filter(|arg| self.terms[arg.index()].is_none()));
+            pending.extend(
+                node.args
+                    .iter()
+                    .rev()
+                    .filter(|arg| self.terms[arg.index()].is_none()),
+            );
             if pending.len() == waiting {
                 self.terms[id.index()] = Some(match node.op {
                     Op::Var(var) => self.variable(graph, var, Some(id)).term.clone(),
@@ -211,7 +279,9 @@ impl<'a> Blaster<'a> {
         let size = self.circuit.size();
         if size < self.next_pulse {
             return Ok(());
-        } else if size > LARGEST_CIRCUIT || size as u64 * BYTES_PER_WIRE > self.context.settings.memory {
+        } else if size > LARGEST_CIRCUIT
+            || size as u64 * BYTES_PER_WIRE > self.context.settings.memory
+        {
             return Err(Stop::Memory);
         }
         self.next_pulse = size + PULSE_INTERVAL;
@@ -220,5 +290,9 @@ impl<'a> Blaster<'a> {
 }
 
 fn assemble(sort: Sort, mut cells: Vec<Term>) -> Term {
-    if matches!(sort, Sort::Array { .. }) { Term::Array(cells.into()) } else { cells.swap_remove(0) }
+    if matches!(sort, Sort::Array { .. }) {
+        Term::Array(cells.into())
+    } else {
+        cells.swap_remove(0)
+    }
 }

@@ -36,28 +36,42 @@ pub(crate) fn signed_width(range: Interval) -> usize {
 }
 
 pub(super) fn constant_bits(value: i128, width: usize) -> Vec<Lit> {
-    (0..width).map(|place| Lit::from(value >> place.min(127) & 1 == 1)).collect()
+    (0..width)
+        .map(|place| Lit::from(value >> place.min(127) & 1 == 1))
+        .collect()
 }
 
 fn sign_extended(bits: &[Lit], width: usize) -> Vec<Lit> {
-    (0..width).map(|place| bits[place.min(bits.len() - 1)]).collect()
+    (0..width)
+        .map(|place| bits[place.min(bits.len() - 1)])
+        .collect()
 }
 
 fn read_signed(bits: &[Lit], mut holds: impl FnMut(Lit) -> bool) -> i128 {
-    (0..).zip(bits).fold(0, |value, (place, &bit)| match holds(bit) {
-        true if place + 1 == bits.len() => value | -1 << place,
-        true => value | 1 << place,
-        false => value,
-    })
+    (0..)
+        .zip(bits)
+        .fold(0, |value, (place, &bit)| match holds(bit) {
+            true if place + 1 == bits.len() => value | -1 << place,
+            true => value | 1 << place,
+            false => value,
+        })
 }
 
 impl Number {
     fn new(range: Interval, shape: Shape) -> Rc<Self> {
-        Rc::new(Self { range, shape, ladder: OnceCell::new(), binary: OnceCell::new() })
+        Rc::new(Self {
+            range,
+            shape,
+            ladder: OnceCell::new(),
+            binary: OnceCell::new(),
+        })
     }
 
     pub fn constant(value: i128) -> Rc<Self> {
-        Self::new(Interval::point(value), Shape::Cases(vec![(value, Lit::TRUE)]))
+        Self::new(
+            Interval::point(value),
+            Shape::Cases(vec![(value, Lit::TRUE)]),
+        )
     }
 
     pub fn from_cases(mut cases: Vec<(i128, Lit)>) -> Rc<Self> {
@@ -66,7 +80,10 @@ impl Number {
         match (cases.iter().find(|case| case.1 == Lit::TRUE), &cases[..]) {
             (Some(&(value, _)), _) | (_, &[(value, _)]) => Self::constant(value),
             (_, []) => Self::constant(fallback),
-            (_, &[(lo, _), (hi, high)]) => Self::new(Interval::new(lo, hi), Shape::Cases(vec![(lo, !high), (hi, high)])),
+            (_, &[(lo, _), (hi, high)]) => Self::new(
+                Interval::new(lo, hi),
+                Shape::Cases(vec![(lo, !high), (hi, high)]),
+            ),
             (_, &[(lo, _), .., (hi, _)]) => Self::new(Interval::new(lo, hi), Shape::Cases(cases)),
         }
     }
@@ -74,8 +91,14 @@ impl Number {
     /// `rungs[i]` says that the number exceeds `lo + i`, and implies the rungs before it.
     pub fn from_ladder(circuit: &mut Circuit, lo: i128, rungs: &[Lit]) -> Rc<Self> {
         let ladder = [&[Lit::TRUE], rungs, &[Lit::FALSE]].concat();
-        let cases = (lo..).zip(ladder.windows(2)).map(|(value, pair)| (value, circuit.and([pair[0], !pair[1]]))).collect();
-        let number = Self::new(Interval::new(lo, lo + rungs.len() as i128), Shape::Cases(cases));
+        let cases = (lo..)
+            .zip(ladder.windows(2))
+            .map(|(value, pair)| (value, circuit.and([pair[0], !pair[1]])))
+            .collect();
+        let number = Self::new(
+            Interval::new(lo, lo + rungs.len() as i128),
+            Shape::Cases(cases),
+        );
         number.ladder.get_or_init(|| ladder);
         number
     }
@@ -88,7 +111,9 @@ impl Number {
             bits[width - 1] = Lit::from(range.hi < 0);
         }
         match bits.iter().all(|bit| bit.as_bool().is_some()) {
-            true => Self::constant(read_signed(&bits, |bit| bit == Lit::TRUE).clamp(range.lo, range.hi)),
+            true => {
+                Self::constant(read_signed(&bits, |bit| bit == Lit::TRUE).clamp(range.lo, range.hi))
+            }
             false => Self::new(range, Shape::Binary(bits)),
         }
     }
@@ -99,7 +124,10 @@ impl Number {
         match lits[..] {
             [] => Self::constant(lo),
             [only] => Self::from_cases(vec![(lo, !only), (lo + 1, only)]),
-            _ => Self::new(Interval::new(lo, lo + lits.len() as i128), Shape::Tally(Totalizer::new(lits).into())),
+            _ => Self::new(
+                Interval::new(lo, lo + lits.len() as i128),
+                Shape::Tally(Totalizer::new(lits).into()),
+            ),
         }
     }
 
@@ -111,14 +139,20 @@ impl Number {
     pub fn as_tally(&self) -> Option<Vec<Lit>> {
         match &self.shape {
             Shape::Tally(totalizer) => Some(totalizer.borrow().lits.clone()),
-            Shape::Cases(cases) if self.range.size() <= 2 => Some(cases[1..].iter().map(|case| case.1).collect()),
+            Shape::Cases(cases) if self.range.size() <= 2 => {
+                Some(cases[1..].iter().map(|case| case.1).collect())
+            }
             _ => None,
         }
     }
 
     /// How many values it can have.
     pub fn count(&self) -> u128 {
-        if let Shape::Cases(cases) = &self.shape { cases.len() as u128 } else { self.range.size() }
+        if let Shape::Cases(cases) = &self.shape {
+            cases.len() as u128
+        } else {
+            self.range.size()
+        }
     }
 
     /// Whether its cases and its ladder come cheaply.
@@ -137,8 +171,14 @@ impl Number {
     pub fn cases_within(&self, circuit: &mut Circuit, range: Interval) -> Vec<(i128, Lit)> {
         match (&self.shape, self.range.intersection(range)) {
             (_, None) => Vec::new(),
-            (Shape::Cases(cases), _) => cases.iter().copied().filter(|case| range.contains(case.0)).collect(),
-            (_, Some(common)) => (common.lo..=common.hi).map(|value| (value, self.equals(circuit, value))).collect(),
+            (Shape::Cases(cases), _) => cases
+                .iter()
+                .copied()
+                .filter(|case| range.contains(case.0))
+                .collect(),
+            (_, Some(common)) => (common.lo..=common.hi)
+                .map(|value| (value, self.equals(circuit, value)))
+                .collect(),
         }
     }
 
@@ -149,7 +189,12 @@ impl Number {
             Shape::Binary(bits) => bits,
             Shape::Cases(cases) => self.binary.get_or_init(|| {
                 let place = |place: usize| {
-                    let having = |bit: i128| cases.iter().filter(move |case| case.0 >> place & 1 == bit).map(|case| case.1);
+                    let having = |bit: i128| {
+                        cases
+                            .iter()
+                            .filter(move |case| case.0 >> place & 1 == bit)
+                            .map(|case| case.1)
+                    };
                     let (one, zero) = (circuit.or(having(1)), circuit.or(having(0)));
                     circuit.twin(!zero, one)
                 };
@@ -164,23 +209,34 @@ impl Number {
     }
 
     fn is_near_an_end(&self, value: i128) -> bool {
-        let distance = value.abs_diff(self.range.lo).min(value.abs_diff(self.range.hi));
+        let distance = value
+            .abs_diff(self.range.lo)
+            .min(value.abs_diff(self.range.hi));
         distance <= 4 || distance * self.range.size() <= LARGEST_TOTALIZER
     }
 
     pub fn equals(&self, circuit: &mut Circuit, value: i128) -> Lit {
         match &self.shape {
             _ if !self.range.contains(value) => Lit::FALSE,
-            Shape::Cases(cases) => cases.binary_search_by_key(&value, |case| case.0).map_or(Lit::FALSE, |at| cases[at].1),
+            Shape::Cases(cases) => cases
+                .binary_search_by_key(&value, |case| case.0)
+                .map_or(Lit::FALSE, |at| cases[at].1),
             Shape::Tally(_) if self.is_near_an_end(value) => {
-                let bounds = [self.at_least(circuit, value), !self.at_least(circuit, value + 1)];
+                let bounds = [
+                    self.at_least(circuit, value),
+                    !self.at_least(circuit, value + 1),
+                ];
                 circuit.and(bounds)
             }
             _ => {
                 let bits = self.bits(circuit, signed_width(self.range));
                 let wanted = constant_bits(value, bits.len());
                 // Tests for different values share the tests of their digits.
-                let digits: Vec<Lit> = bits.chunks(4).zip(wanted.chunks(4)).map(|(a, b)| circuit.same(a, b)).collect();
+                let digits: Vec<Lit> = bits
+                    .chunks(4)
+                    .zip(wanted.chunks(4))
+                    .map(|(a, b)| circuit.same(a, b))
+                    .collect();
                 circuit.and(digits)
             }
         }
@@ -188,14 +244,16 @@ impl Number {
 
     pub fn at_least(&self, circuit: &mut Circuit, value: i128) -> Lit {
         match &self.shape {
-            _ if value <= self.range.lo || value > self.range.hi => Lit::from(value <= self.range.lo),
+            _ if value <= self.range.lo || value > self.range.hi => {
+                Lit::from(value <= self.range.lo)
+            }
             Shape::Cases(cases) => {
                 let ladder = self.ladder.get_or_init(|| ladder_of(circuit, cases));
                 ladder[cases.partition_point(|case| case.0 < value)]
             }
-            Shape::Tally(totalizer) if self.is_near_an_end(value) => {
-                totalizer.borrow_mut().at_least(circuit, (value - self.range.lo) as usize)
-            }
+            Shape::Tally(totalizer) if self.is_near_an_end(value) => totalizer
+                .borrow_mut()
+                .at_least(circuit, (value - self.range.lo) as usize),
             _ => Self::constant(value).at_most_in_binary(circuit, self),
         }
     }
@@ -214,10 +272,18 @@ impl Number {
     pub fn shifted(&self, offset: i128) -> Option<Rc<Self>> {
         match &self.shape {
             Shape::Binary(_) => None,
-            Shape::Tally(totalizer) => Some(Self::from_tally(self.range.lo + offset, totalizer.borrow().lits.clone())),
+            Shape::Tally(totalizer) => Some(Self::from_tally(
+                self.range.lo + offset,
+                totalizer.borrow().lits.clone(),
+            )),
             Shape::Cases(cases) => Some(Rc::new(Self {
                 range: Interval::new(self.range.lo + offset, self.range.hi + offset),
-                shape: Shape::Cases(cases.iter().map(|&(value, lit)| (value + offset, lit)).collect()),
+                shape: Shape::Cases(
+                    cases
+                        .iter()
+                        .map(|&(value, lit)| (value + offset, lit))
+                        .collect(),
+                ),
                 ladder: self.ladder.clone(),
                 binary: OnceCell::new(),
             })),
@@ -229,10 +295,20 @@ impl Number {
         match &self.shape {
             Shape::Cases(cases) => match self.ladder.get() {
                 Some(ladder) => cases[ladder[1..].partition_point(|&rung| holds(rung))].0,
-                None => cases.iter().find(|case| holds(case.1)).map_or(lo, |case| case.0),
+                None => cases
+                    .iter()
+                    .find(|case| holds(case.1))
+                    .map_or(lo, |case| case.0),
             },
             Shape::Binary(bits) => read_signed(bits, holds),
-            Shape::Tally(totalizer) => lo + totalizer.borrow().lits.iter().filter(|&&lit| holds(lit)).count() as i128,
+            Shape::Tally(totalizer) => {
+                lo + totalizer
+                    .borrow()
+                    .lits
+                    .iter()
+                    .filter(|&&lit| holds(lit))
+                    .count() as i128
+            }
         }
     }
 }

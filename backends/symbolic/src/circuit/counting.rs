@@ -16,7 +16,10 @@ pub(crate) struct Totalizer {
 
 impl Totalizer {
     pub fn new(lits: Vec<Lit>) -> Self {
-        Self { lits, outputs: FxHashMap::default() }
+        Self {
+            lits,
+            outputs: FxHashMap::default(),
+        }
     }
 
     pub fn at_least(&mut self, circuit: &mut Circuit, count: usize) -> Lit {
@@ -54,14 +57,19 @@ impl Totalizer {
             needs.push(circuit.or([left, more]));
         }
         let (if_true, if_false) = (circuit.and(needs), circuit.or(ways));
-        if count == 1 { if_false } else { circuit.twin(if_true, if_false) }
+        if count == 1 {
+            if_false
+        } else {
+            circuit.twin(if_true, if_false)
+        }
     }
 }
 
 impl Circuit {
     /// Whether two of the literals hold, with a gate for each pair.
     pub(crate) fn some_pair(&mut self, lits: &[Lit]) -> Lit {
-        let pairs = (0..lits.len()).flat_map(|second| (0..second).map(move |first| [lits[first], lits[second]]));
+        let pairs = (0..lits.len())
+            .flat_map(|second| (0..second).map(move |first| [lits[first], lits[second]]));
         let both: Vec<Lit> = pairs.map(|pair| self.and(pair)).collect();
         self.or(both)
     }

@@ -68,7 +68,10 @@ pub enum Gate<'a> {
     Majority([Lit; 3]),
     /// Both literals of some pair hold. The first literals exclude each other; if the gate is
     /// `exhaustive`, one of them holds.
-    Pick { pairs: &'a [[Lit; 2]], exhaustive: bool },
+    Pick {
+        pairs: &'a [[Lit; 2]],
+        exhaustive: bool,
+    },
     /// Two circuits for one function: the first has the better clauses where it must hold, and the
     /// second where it must not.
     Twin(Lit, Lit),
@@ -112,7 +115,11 @@ type Lits = SmallVec<[Lit; 16]>;
 
 impl Default for Circuit {
     fn default() -> Self {
-        let mut circuit = Self { entries: Vec::new(), operands: Vec::new(), shared: HashTable::new() };
+        let mut circuit = Self {
+            entries: Vec::new(),
+            operands: Vec::new(),
+            shared: HashTable::new(),
+        };
         circuit.push(Kind::False, &[]);
         circuit
     }
@@ -141,8 +148,14 @@ impl Circuit {
             Kind::And => Gate::And(operands),
             Kind::Xor => Gate::Xor(operands),
             Kind::Majority => Gate::Majority([operands[0], operands[1], operands[2]]),
-            Kind::Pick => Gate::Pick { pairs: operands.as_chunks().0, exhaustive: false },
-            Kind::ExhaustivePick => Gate::Pick { pairs: operands.as_chunks().0, exhaustive: true },
+            Kind::Pick => Gate::Pick {
+                pairs: operands.as_chunks().0,
+                exhaustive: false,
+            },
+            Kind::ExhaustivePick => Gate::Pick {
+                pairs: operands.as_chunks().0,
+                exhaustive: true,
+            },
             Kind::Twin => Gate::Twin(operands[0], operands[1]),
         }
     }
@@ -153,7 +166,12 @@ impl Circuit {
     }
 
     /// The value of `lit`. `values` holds those of the first gates, and is extended as needed.
-    pub fn evaluate(&self, lit: Lit, values: &mut Vec<bool>, mut input: impl FnMut(Lit) -> bool) -> bool {
+    pub fn evaluate(
+        &self,
+        lit: Lit,
+        values: &mut Vec<bool>,
+        mut input: impl FnMut(Lit) -> bool,
+    ) -> bool {
         if matches!(self.gate(lit), Gate::Input) {
             return input(Lit::of_gate(lit.index())) != lit.is_negated();
         }
@@ -177,7 +195,12 @@ impl Circuit {
             let uses = &mut self.entries[operand.index()].uses;
             *uses = uses.saturating_add(1);
         }
-        self.entries.push(Entry { start: self.operands.len() as u32, len: operands.len() as u32, kind, uses: 0 });
+        self.entries.push(Entry {
+            start: self.operands.len() as u32,
+            len: operands.len() as u32,
+            kind,
+            uses: 0,
+        });
         self.operands.extend_from_slice(operands);
         Lit::of_gate(self.entries.len() - 1)
     }
@@ -186,13 +209,16 @@ impl Circuit {
         let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
         let hash = FxBuildHasher.hash_one((kind, operands)) as u32;
         let same = |&(lit, other): &(Lit, u32)| {
-            other == hash && self.entries[lit.index()].kind == kind && self.operands(lit) == operands
+            other == hash
+                && self.entries[lit.index()].kind == kind
+                && self.operands(lit) == operands
         };
         if let Some(&(lit, _)) = self.shared.find(spread(hash), same) {
             return lit;
         }
         let lit = self.push(kind, operands);
-        self.shared.insert_unique(spread(hash), (lit, hash), |entry| spread(entry.1));
+        self.shared
+            .insert_unique(spread(hash), (lit, hash), |entry| spread(entry.1));
         lit
     }
 
@@ -224,10 +250,14 @@ impl Circuit {
     }
 
     pub fn xor<const N: usize>(&mut self, operands: [Lit; N]) -> Lit {
-        let negated = operands.iter().fold(false, |odd, lit| odd != lit.is_negated());
+        let negated = operands
+            .iter()
+            .fold(false, |odd, lit| odd != lit.is_negated());
         let mut sorted = operands.map(|lit| Lit::of_gate(lit.index()));
         sorted.sort_unstable();
-        let odd_times = sorted.chunk_by(Lit::eq).filter(|run| run.len() % 2 == 1 && run[0] != Lit::FALSE);
+        let odd_times = sorted
+            .chunk_by(Lit::eq)
+            .filter(|run| run.len() % 2 == 1 && run[0] != Lit::FALSE);
         let open: Lits = odd_times.map(|run| run[0]).collect();
         match open[..] {
             [] => Lit::FALSE,
@@ -246,7 +276,12 @@ impl Circuit {
             _ if b == !c => a,
             Lit::FALSE => self.and([b, c]),
             Lit::TRUE => self.or([b, c]),
-            _ => self.intern(Kind::Majority, &operands.map(|lit| lit.negated_if(a.is_negated()))).negated_if(a.is_negated()),
+            _ => self
+                .intern(
+                    Kind::Majority,
+                    &operands.map(|lit| lit.negated_if(a.is_negated())),
+                )
+                .negated_if(a.is_negated()),
         }
     }
 
@@ -263,7 +298,12 @@ impl Circuit {
             _ if then == !otherwise => self.xor([condition, otherwise]),
             _ => {
                 let negate = then.is_negated();
-                let pairs = [condition, then.negated_if(negate), !condition, otherwise.negated_if(negate)];
+                let pairs = [
+                    condition,
+                    then.negated_if(negate),
+                    !condition,
+                    otherwise.negated_if(negate),
+                ];
                 self.intern(Kind::ExhaustivePick, &pairs).negated_if(negate)
             }
         }
@@ -271,7 +311,11 @@ impl Circuit {
 
     /// The value that goes with the condition that holds, or false if none does. The conditions
     /// exclude each other; `exhaustive` promises that one holds.
-    pub fn pick(&mut self, cases: impl IntoIterator<Item = (Lit, Lit)>, mut exhaustive: bool) -> Lit {
+    pub fn pick(
+        &mut self,
+        cases: impl IntoIterator<Item = (Lit, Lit)>,
+        mut exhaustive: bool,
+    ) -> Lit {
         let mut open = Lits::new();
         for (condition, value) in cases {
             match (condition, given(condition, value)) {
@@ -285,11 +329,24 @@ impl Circuit {
         match *pairs {
             [] => Lit::FALSE,
             [[_, value], ..] if pairs.iter().all(|pair| pair[1] == value) => {
-                let any = if exhaustive { Lit::TRUE } else { self.or(pairs.iter().map(|pair| pair[0])) };
+                let any = if exhaustive {
+                    Lit::TRUE
+                } else {
+                    self.or(pairs.iter().map(|pair| pair[0]))
+                };
                 self.and([any, value])
             }
-            [[condition, then], [other, otherwise]] if exhaustive || other == !condition => self.ite(condition, then, otherwise),
-            _ => self.intern(if exhaustive { Kind::ExhaustivePick } else { Kind::Pick }, &open),
+            [[condition, then], [other, otherwise]] if exhaustive || other == !condition => {
+                self.ite(condition, then, otherwise)
+            }
+            _ => self.intern(
+                if exhaustive {
+                    Kind::ExhaustivePick
+                } else {
+                    Kind::Pick
+                },
+                &open,
+            ),
         }
     }
 
@@ -307,5 +364,9 @@ impl Circuit {
 
 /// `value`, where `condition` holds.
 fn given(condition: Lit, value: Lit) -> Lit {
-    if value.index() == condition.index() { Lit::from(value == condition) } else { value }
+    if value.index() == condition.index() {
+        Lit::from(value == condition)
+    } else {
+        value
+    }
 }

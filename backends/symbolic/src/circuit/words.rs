@@ -50,9 +50,14 @@ impl Columns {
 
 impl Circuit {
     /// Rows may be shorter than `width`.
-    pub(crate) fn sum<'a>(&mut self, rows: impl IntoIterator<Item = &'a [Lit]>, width: usize) -> Vec<Lit> {
+    pub(crate) fn sum<'a>(
+        &mut self,
+        rows: impl IntoIterator<Item = &'a [Lit]>,
+        width: usize,
+    ) -> Vec<Lit> {
         let mut columns = Columns::new(width);
-        rows.into_iter().for_each(|row| columns.add(0, row.iter().copied()));
+        rows.into_iter()
+            .for_each(|row| columns.add(0, row.iter().copied()));
         columns.total(self)
     }
 
@@ -73,7 +78,11 @@ impl Circuit {
             for shift in 0..b.len() {
                 if (b[shift] == Lit::TRUE) != carry {
                     carry = b.get(shift + 1) == Some(&Lit::TRUE);
-                    if carry { columns.subtract(shift, a) } else { columns.add(shift, a.iter().copied()) }
+                    if carry {
+                        columns.subtract(shift, a)
+                    } else {
+                        columns.add(shift, a.iter().copied())
+                    }
                 }
             }
         } else {
@@ -106,11 +115,16 @@ impl Circuit {
     }
 
     pub(crate) fn choose(&mut self, condition: Lit, then: &[Lit], otherwise: &[Lit]) -> Vec<Lit> {
-        then.iter().zip(otherwise).map(|(&a, &b)| self.ite(condition, a, b)).collect()
+        then.iter()
+            .zip(otherwise)
+            .map(|(&a, &b)| self.ite(condition, a, b))
+            .collect()
     }
 
     pub(crate) fn at_most(&mut self, a: &[Lit], b: &[Lit]) -> Lit {
-        a.iter().zip(b).fold(Lit::TRUE, |below, (&x, &y)| self.majority([!x, y, below]))
+        a.iter()
+            .zip(b)
+            .fold(Lit::TRUE, |below, (&x, &y)| self.majority([!x, y, below]))
     }
 
     pub fn same(&mut self, a: &[Lit], b: &[Lit]) -> Lit {

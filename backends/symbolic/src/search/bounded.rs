@@ -31,7 +31,6 @@ struct Question {
 }
 
 pub(super) struct Bounded<'a> {
-    problem: &'a Problem,
     pub target: Target,
     pub found: Found,
     /// The projection of the last witness.
@@ -47,25 +46,51 @@ pub(super) struct Bounded<'a> {
 }
 
 impl<'a> Bounded<'a> {
-    pub fn new(problem: &'a Problem, (system, target): (Problem, Target), found: Found, solvers: &'a dyn Solvers) -> Result<Self, Stop> {
-        let purpose = if target.projection.is_some() { Purpose::Enumeration } else { Purpose::Search };
-        let (first_node, charges) = (system.graph.node_count(), target.cost.iter().map(|cost| cost.first).collect());
+    pub fn new(
+        (system, target): (Problem, Target),
+        found: Found,
+        solvers: &'a dyn Solvers,
+    ) -> Result<Self, Stop> {
+        let purpose = if target.projection.is_some() {
+            Purpose::Enumeration
+        } else {
+            Purpose::Search
+        };
+        let (first_node, charges) = (
+            system.graph.node_count(),
+            target.cost.iter().map(|cost| cost.first).collect(),
+        );
         let (mut path, mut solver) = (Unrolling::new(system), Refiner::new(solvers, purpose));
         let init = path.init();
         solver.assert(&mut path.system.graph, init)?;
-        Ok(Self { problem, length: target.length.min, target, found, latest: Vec::new(), path, solver, question: None, charges, first_node })
+        Ok(Self {
+            length: target.length.min,
+            target,
+            found,
+            latest: Vec::new(),
+            path,
+            solver,
+            question: None,
+            charges,
+            first_node,
+        })
     }
 
     pub fn spent(&self) -> u64 {
-        self.solver.spent() + (self.path.system.graph.node_count() - self.first_node) as u64 / NODES_PER_UNIT
+        self.solver.spent()
+            + (self.path.system.graph.node_count() - self.first_node) as u64 / NODES_PER_UNIT
     }
 
     pub fn advance(&mut self, context: &Context, budget: Option<u64>) -> Result<Event, Stop> {
-        if self.target.length.max.is_some_and(|max| self.length > max) || self.found.cost == Some(0) {
+        if self.target.length.max.is_some_and(|max| self.length > max) || self.found.cost == Some(0)
+        {
             return Ok(Event::Exhausted);
         }
         let Some(question) = self.question.take() else {
-            context.report(Progress { depth: Some(self.path.steps() as u64), states: None });
+            context.report(Progress {
+                depth: Some(self.path.steps() as u64),
+                states: None,
+            });
             if (self.path.steps() as u64) < self.length {
                 self.extend()?;
             } else {
@@ -74,11 +99,20 @@ impl<'a> Bounded<'a> {
             return Ok(Event::Working);
         };
         let assumed = [question.active];
-        let assumptions = if question.active == NodeId::TRUE { &[][..] } else { &assumed };
-        let event = match self.solver.check(&mut self.path.system.graph, assumptions, budget)? {
+        let assumptions = if question.active == NodeId::TRUE {
+            &[][..]
+        } else {
+            &assumed
+        };
+        let event = match self
+            .solver
+            .check(&mut self.path.system.graph, assumptions, budget)?
+        {
             Verdict::Sat => Event::Witness(self.take_witness(&question)?),
             Verdict::Unsat => return self.retire(&question).map(|()| Event::Working),
-            undecided => budget.map_or(undecided.decided(), |_| Ok(undecided)).map(|_| Event::Working)?,
+            undecided => budget
+                .map_or(undecided.decided(), |_| Ok(undecided))
+                .map(|_| Event::Working)?,
         };
         self.question = Some(question);
         Ok(event)
@@ -90,13 +124,20 @@ impl<'a> Bounded<'a> {
 
     fn extend(&mut self) -> Result<(), Stop> {
         let time = self.path.steps();
-        self.path.extend().assert_in(&mut self.path.system.graph, &mut self.solver)?;
-        self.charges.extend(self.target.cost.map(|cost| self.path.at(time, cost.step)));
+        self.path
+            .extend()
+            .assert_in(&mut self.path.system.graph, &mut self.solver)?;
+        self.charges
+            .extend(self.target.cost.map(|cost| self.path.at(time, cost.step)));
         Ok(())
     }
 
     fn projected_time(&self) -> usize {
-        if self.target.projects_goal { self.path.steps() } else { 0 }
+        if self.target.projects_goal {
+            self.path.steps()
+        } else {
+            0
+        }
     }
 
     /// A variable that equals the node.
@@ -105,7 +146,13 @@ impl<'a> Bounded<'a> {
         if let Op::Var(var) = graph[node].op {
             return Ok(var);
         }
-        let var = auxiliary(graph, "observed", graph[node].sort, graph[node].range, Role::Constant);
+        let var = auxiliary(
+            graph,
+            "observed",
+            graph[node].sort,
+            graph[node].range,
+            Role::Constant,
+        );
         self.solver.define(graph, var, &[(NodeId::TRUE, node)])?;
         Ok(var)
     }
@@ -113,7 +160,11 @@ impl<'a> Bounded<'a> {
     fn ask(&mut self) -> Result<Question, Stop> {
         let goal = self.path.at(self.path.steps(), self.target.goal);
         let graph = &mut self.path.system.graph;
-        let mut question = Question { active: NodeId::TRUE, projection: Vec::new(), cost: None };
+        let mut question = Question {
+            active: NodeId::TRUE,
+            projection: Vec::new(),
+            cost: None,
+        };
         if self.target.length.max != Some(self.length) {
             let active = auxiliary(graph, "length", Sort::Bool, Interval::BIT, Role::Constant);
             question.active = graph.var(active);
@@ -134,10 +185,16 @@ impl<'a> Bounded<'a> {
 
     /// Excludes the best cost so far, and the projections found from this index on.
     fn rule_out(&mut self, question: &Question, from: usize) -> Result<(), Stop> {
-        let new = self.target.is_new(&mut self.path.system.graph, &self.found.projections[from..])?;
+        let new = self
+            .target
+            .is_new(&mut self.path.system.graph, &self.found.projections[from..])?;
         let new = self.path.at(self.projected_time(), new);
         let graph = &mut self.path.system.graph;
-        let mut wanted = vec![if self.target.projects_goal { graph.implies(question.active, new) } else { new }];
+        let mut wanted = vec![if self.target.projects_goal {
+            graph.implies(question.active, new)
+        } else {
+            new
+        }];
         if let (Some((cost, _)), Some(best)) = (question.cost, self.found.cost) {
             wanted.push(graph.within(cost, Interval::new(i128::MIN, best - 1)));
         }
@@ -161,14 +218,13 @@ impl<'a> Bounded<'a> {
     }
 
     fn take_witness(&mut self, question: &Question) -> Result<Witness, Stop> {
-        let mut witness = self.path.witness(&mut self.solver, self.problem)?;
+        let path = self.path.witness(&mut self.solver)?;
         let mut value = |var: VarId| self.solver.value(&self.path.system.graph, var);
-        if let Some(looping) = self.target.looping {
-            let inside = (1..=self.path.steps()).map(|time| value(self.path.copy(time, looping))).collect::<Result<Vec<_>, _>>()?;
-            witness.loop_to = inside.iter().position(|flag| *flag == Value::Bool(true));
-            witness.states.pop();
-        }
-        self.latest = question.projection.iter().map(|&var| value(var)).collect::<Result<_, _>>()?;
+        self.latest = question
+            .projection
+            .iter()
+            .map(|&var| value(var))
+            .collect::<Result<_, _>>()?;
         let known = self.found.projections.len();
         if let Some((_, cost)) = question.cost {
             self.found.cost = value(cost)?.as_int();
@@ -176,6 +232,9 @@ impl<'a> Bounded<'a> {
             self.found.projections.push(self.latest.clone());
         }
         self.rule_out(question, known)?;
-        Ok(witness)
+        Ok(match self.target.lasso {
+            Some(lasso) => lasso.fold(path),
+            None => path,
+        })
     }
 }

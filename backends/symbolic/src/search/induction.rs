@@ -29,12 +29,35 @@ pub(super) struct Induction<'a> {
 }
 
 impl<'a> Induction<'a> {
-    pub fn new(anchor: Anchor, system: Problem, goal: NodeId, solvers: &'a dyn Solvers) -> Result<Self, Stop> {
-        let (mut path, mut solver) = (Unrolling::new(system), Refiner::new(solvers, Purpose::Induction));
-        let background = if anchor == Anchor::Goal { path.background() } else { NodeId::TRUE };
-        let start = if anchor == Anchor::Goal { background } else { path.init() };
+    pub fn new(
+        anchor: Anchor,
+        system: Problem,
+        goal: NodeId,
+        solvers: &'a dyn Solvers,
+    ) -> Result<Self, Stop> {
+        let (mut path, mut solver) = (
+            Unrolling::new(system),
+            Refiner::new(solvers, Purpose::Induction),
+        );
+        let background = if anchor == Anchor::Goal {
+            path.background()
+        } else {
+            NodeId::TRUE
+        };
+        let start = if anchor == Anchor::Goal {
+            background
+        } else {
+            path.init()
+        };
         solver.assert(&mut path.system.graph, start)?;
-        Ok(Self { anchor, goal, background, path, solver, overhead: 0 })
+        Ok(Self {
+            anchor,
+            goal,
+            background,
+            path,
+            solver,
+            overhead: 0,
+        })
     }
 
     /// Rules out the model, by forbidding its repeats or else by asking for a longer path.
@@ -42,19 +65,29 @@ impl<'a> Induction<'a> {
         let (steps, nodes) = (self.path.steps(), self.path.system.graph.node_count());
         let (mut seen, mut repeats) = (FxHashMap::default(), Vec::new());
         for time in 0..=steps {
-            let state = self.path.values(&mut self.solver, time, self.path.system.state.iter().copied())?;
-            repeats.extend(seen.insert(state, time).map(|earlier| self.path.same_state(earlier, time)));
+            let state = self.path.values(
+                &mut self.solver,
+                time,
+                self.path.system.state.iter().copied(),
+            )?;
+            repeats.extend(
+                seen.insert(state, time)
+                    .map(|earlier| self.path.same_state(earlier, time)),
+            );
         }
         let mut holding = NodeId::TRUE;
         if repeats.is_empty() {
             repeats.push(self.path.at(steps, self.goal));
-            self.path.extend().assert_in(&mut self.path.system.graph, &mut self.solver)?;
+            self.path
+                .extend()
+                .assert_in(&mut self.path.system.graph, &mut self.solver)?;
             holding = self.path.at(steps + 1, self.background);
         }
         let graph = &mut self.path.system.graph;
         let forbidden = graph.or(repeats);
         let wanted = graph.and_not(holding, forbidden);
-        self.overhead += (graph.node_count() - nodes + steps * (self.path.system.state.len() + 1)) as u64;
+        self.overhead +=
+            (graph.node_count() - nodes + steps * (self.path.system.state.len() + 1)) as u64;
         self.solver.assert(graph, wanted)
     }
 }
@@ -63,13 +96,18 @@ impl Prover for Induction<'_> {
     fn advance(&mut self, budget: u64) -> Result<Attempt, Stop> {
         let steps = self.path.steps();
         let goal = (self.anchor == Anchor::Goal).then(|| self.path.at(steps, self.goal));
-        match self.solver.check(&mut self.path.system.graph, goal.as_slice(), Some(budget))? {
+        match self
+            .solver
+            .check(&mut self.path.system.graph, goal.as_slice(), Some(budget))?
+        {
             Verdict::Undecided => Ok(Attempt::Open),
             Verdict::Sat => self.strengthen().map(|()| Attempt::Open),
             Verdict::Unsat => Ok(Attempt::Proved {
                 base: steps as u64,
                 method: match (self.anchor, steps) {
-                    (Anchor::FirstState, _) => format!("no path of {steps} steps is without a repeat"),
+                    (Anchor::FirstState, _) => {
+                        format!("no path of {steps} steps is without a repeat")
+                    }
                     (Anchor::Goal, 0) => "in every state".into(),
                     (Anchor::Goal, _) => format!("by {steps}-induction"),
                 },

@@ -23,15 +23,30 @@ pub(crate) use target::Target;
 /// Answers a problem that needs no more than [`crate::abilities`], and whatever else the solvers take.
 pub fn solve(problem: &Problem, context: &Context, solvers: &dyn Solvers) -> Answer {
     if matches!(problem.query.kind, QueryKind::Explore) {
-        return explore(problem, context, solvers).map_or_else(Outcome::from, Outcome::Explored).into();
+        return explore(problem, context, solvers)
+            .map_or_else(Outcome::from, Outcome::Explored)
+            .into();
     }
     let options = match Options::read(context.settings, problem) {
         Ok(options) => options,
         Err(stop) => return Outcome::from(stop).into(),
     };
-    let mut search = Search { problem, context, solvers, options, checked: None, notes: Vec::new() };
-    let outcome = search.run().unwrap_or_else(|stop| Outcome::Unknown { stop, checked: search.checked });
-    Answer { notes: search.notes, ..outcome.into() }
+    let mut search = Search {
+        problem,
+        context,
+        solvers,
+        options,
+        checked: None,
+        notes: Vec::new(),
+    };
+    let outcome = search.run().unwrap_or_else(|stop| Outcome::Unknown {
+        stop,
+        checked: search.checked,
+    });
+    Answer {
+        notes: search.notes,
+        ..outcome.into()
+    }
 }
 
 struct Search<'a> {
@@ -48,19 +63,28 @@ impl<'a> Search<'a> {
         let mut found = Found::default();
         loop {
             let target = Target::of(self.problem, self.options.symmetry_cells)?;
-            let mut bounded = Bounded::new(self.problem, target, found, self.solvers)?;
+            let mut bounded = Bounded::new(target, found, self.solvers)?;
             match self.take_turns(&mut bounded)? {
                 // The cheapest path to one value of the projection says nothing about the next.
-                Outcome::Found(witness) if self.problem.query.projection.is_some() => self.offer(witness)?,
+                Outcome::Found(witness) if self.problem.query.projection.is_some() => {
+                    self.offer(witness)?
+                }
                 outcome => return Ok(outcome),
             }
-            found = Found { cost: None, ..bounded.found };
+            found = Found {
+                cost: None,
+                ..bounded.found
+            };
             found.projections.push(bounded.latest);
         }
     }
 
     fn offer(&self, witness: Witness) -> Result<(), Stop> {
-        if self.context.offer(witness) { Ok(()) } else { Err(Stop::Cancelled) }
+        if self.context.offer(witness) {
+            Ok(())
+        } else {
+            Err(Stop::Cancelled)
+        }
     }
 
     fn take_turns(&mut self, bounded: &mut Bounded<'a>) -> Result<Outcome, Stop> {
@@ -71,8 +95,12 @@ impl<'a> Search<'a> {
                 return Err(Stop::Cancelled);
             }
             match bounded.advance(self.context, provers.allowance(bounded.spent()))? {
-                Event::Witness(witness) if bounded.target.cost.is_some() => cheapest = Some(witness),
-                Event::Witness(witness) if bounded.target.projection.is_some() => self.offer(witness)?,
+                Event::Witness(witness) if bounded.target.cost.is_some() => {
+                    cheapest = Some(witness)
+                }
+                Event::Witness(witness) if bounded.target.projection.is_some() => {
+                    self.offer(witness)?
+                }
                 Event::Witness(witness) => return Ok(Outcome::Found(witness)),
                 Event::Exhausted => break bounded.target.bound_is_complete,
                 Event::Working => {}
@@ -100,7 +128,11 @@ pub fn assert_bounded(problem: &Problem, solver: &mut dyn Solver) -> Result<Unro
         return Err(Stop::Refused("one formula covers only runs of bounded length: give the command a number of `moves` or `steps`".into()));
     };
     let goal = target.remaining(&mut system, &Found::default())?;
-    let goal = if target.length.min > max { NodeId::FALSE } else { goal };
+    let goal = if target.length.min > max {
+        NodeId::FALSE
+    } else {
+        goal
+    };
     target::rest_at(&mut system, goal);
     let mut path = Unrolling::new(system);
     let init = path.init();

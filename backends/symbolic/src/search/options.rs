@@ -31,8 +31,19 @@ pub(super) struct Options {
 /// The back-end options that [`crate::solve`] reads, each with a line of help.
 pub fn options() -> Vec<(String, String)> {
     vec![
-        ("engine".into(), format!("what proves that no path exists, beside bounded search: {}", engine_names())),
-        ("symmetry-cells".into(), format!("how many cells each symmetry-breaking constraint compares (default {SYMMETRY_CELLS})")),
+        (
+            "engine".into(),
+            format!(
+                "what proves that no path exists, beside bounded search: {}",
+                engine_names()
+            ),
+        ),
+        (
+            "symmetry-cells".into(),
+            format!(
+                "how many cells each symmetry-breaking constraint compares (default {SYMMETRY_CELLS})"
+            ),
+        ),
     ]
 }
 
@@ -43,13 +54,29 @@ fn engine_names() -> String {
 impl Options {
     pub fn read(settings: &Settings, problem: &Problem) -> Result<Self, Stop> {
         let engine = settings.options.get("engine").map_or("all", String::as_str);
-        let unknown = || Stop::Refused(format!("the option `engine` is one of {}, not `{engine}`", engine_names()));
-        let methods = ENGINES.iter().find(|entry| entry.0 == engine).ok_or_else(unknown)?.1;
+        let unknown = || {
+            Stop::Refused(format!(
+                "the option `engine` is one of {}, not `{engine}`",
+                engine_names()
+            ))
+        };
+        let methods = ENGINES
+            .iter()
+            .find(|entry| entry.0 == engine)
+            .ok_or_else(unknown)?
+            .1;
         let symmetry_cells = match settings.options.get("symmetry-cells") {
-            Some(text) => text.parse().map_err(|_| Stop::Refused(format!("the option `symmetry-cells` is a count, not `{text}`")))?,
+            Some(text) => text.parse().map_err(|_| {
+                Stop::Refused(format!(
+                    "the option `symmetry-cells` is a count, not `{text}`"
+                ))
+            })?,
             None if problem.query.projection.is_some() => usize::MAX,
             None => SYMMETRY_CELLS,
         };
-        Ok(Self { methods, symmetry_cells })
+        Ok(Self {
+            methods,
+            symmetry_cells,
+        })
     }
 }

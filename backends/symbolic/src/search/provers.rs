@@ -52,16 +52,40 @@ pub(super) struct Provers<'a> {
 }
 
 impl<'a> Provers<'a> {
-    pub fn new(problem: &'a Problem, options: &Options, target: &Target, solvers: &'a dyn Solvers) -> Self {
-        let short = target.length.max.is_some_and(|max| max.saturating_sub(target.length.min) <= SHORT_BOUND);
+    pub fn new(
+        problem: &'a Problem,
+        options: &Options,
+        target: &Target,
+        solvers: &'a dyn Solvers,
+    ) -> Self {
+        let short = target
+            .length
+            .max
+            .is_some_and(|max| max.saturating_sub(target.length.min) <= SHORT_BOUND);
         let methods = if short { &[] } else { options.methods };
-        let entries = methods.iter().map(|&method| Entry { method, prover: None, sunk: 0, failed: false }).collect();
-        Self { problem, solvers, symmetry_cells: options.symmetry_cells, entries, known: (0, None), proof: None }
+        let entries = methods
+            .iter()
+            .map(|&method| Entry {
+                method,
+                prover: None,
+                sunk: 0,
+                failed: false,
+            })
+            .collect();
+        Self {
+            problem,
+            solvers,
+            symmetry_cells: options.symmetry_cells,
+            entries,
+            known: (0, None),
+            proof: None,
+        }
     }
 
     /// The length of a turn, once the search has spent so much; `None` if it need not take turns.
     pub fn allowance(&self, spent: u64) -> Option<u64> {
-        (self.proof.is_none() && self.entries.iter().any(|entry| !entry.failed)).then_some(LEAST_TURN.max(spent / 4))
+        (self.proof.is_none() && self.entries.iter().any(|entry| !entry.failed))
+            .then_some(LEAST_TURN.max(spent / 4))
     }
 
     /// Gives each prover its due. If the search is thereby complete, the result says how.
@@ -73,17 +97,25 @@ impl<'a> Provers<'a> {
         }
         let spent = search.spent();
         while let Some(budget) = self.allowance(spent).filter(|_| known.1 != Some(0)) {
-            let due = (0..self.entries.len()).filter(|&at| !self.entries[at].failed && self.entries[at].charged() < spent);
-            let Some(at) = due.min_by_key(|&at| self.entries[at].charged()) else { break };
+            let due = (0..self.entries.len())
+                .filter(|&at| !self.entries[at].failed && self.entries[at].charged() < spent);
+            let Some(at) = due.min_by_key(|&at| self.entries[at].charged()) else {
+                break;
+            };
             match self.take_turn(at, search, budget / 2) {
                 Ok(Attempt::Open) => self.entries[at].sunk += 1,
                 Ok(Attempt::Proved { base, method }) => self.proof = Some((base, method)),
                 Ok(Attempt::Refuted) => self.entries.iter_mut().for_each(|entry| entry.reset(true)),
-                Err(Stop::GaveUp(_) | Stop::Refused(_) | Stop::Memory) => self.entries[at].reset(true),
+                Err(Stop::GaveUp(_) | Stop::Refused(_) | Stop::Memory) => {
+                    self.entries[at].reset(true)
+                }
                 Err(stop) => return Err(stop),
             }
         }
-        Ok(self.proof.take_if(|proof| proof.0 <= search.length).map(|proof| proof.1))
+        Ok(self
+            .proof
+            .take_if(|proof| proof.0 <= search.length)
+            .map(|proof| proof.1))
     }
 
     fn take_turn(&mut self, at: usize, search: &Bounded, budget: u64) -> Result<Attempt, Stop> {
@@ -93,11 +125,25 @@ impl<'a> Provers<'a> {
             let goal = target.remaining(&mut system, &search.found)?;
             entry.sunk += system.graph.node_count() as u64 / 4;
             entry.prover = match entry.method {
-                Method::Induction => Some(Box::new(Induction::new(Anchor::Goal, system, goal, self.solvers)?)),
-                Method::Exhaustion => Some(Box::new(Induction::new(Anchor::FirstState, system, goal, self.solvers)?)),
+                Method::Induction => Some(Box::new(Induction::new(
+                    Anchor::Goal,
+                    system,
+                    goal,
+                    self.solvers,
+                )?)),
+                Method::Exhaustion => Some(Box::new(Induction::new(
+                    Anchor::FirstState,
+                    system,
+                    goal,
+                    self.solvers,
+                )?)),
                 Method::Ic3 => self.solvers.prover(&system, goal)?,
             };
         }
-        entry.prover.as_mut().ok_or_else(|| Stop::Refused("the back end has no such prover".into()))?.advance(budget)
+        entry
+            .prover
+            .as_mut()
+            .ok_or_else(|| Stop::Refused("the back end has no such prover".into()))?
+            .advance(budget)
     }
 }

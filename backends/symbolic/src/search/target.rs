@@ -1,14 +1,11 @@
 //! Turns every query into a search for a path to a goal.
-//!
-//! Liveness is reduced to safety (Biere, Artho and Schuppan): constants guess the state where the
-//! loop starts, and flags record what the loop has seen. A path to the goal then has as many steps
-//! as its lasso, so the same reduction serves bounded search and proofs.
 
 use invar_backend::Stop;
-use invar_ir::{Action, Constraint, Cost, Graph, Interval, Length, NodeId, Origin, Problem, QueryKind, Role, Sort, Value, VarId};
+use invar_ir::{Action, Cost, Graph, Interval, Length, NodeId, Problem, QueryKind, Value};
 
+use crate::liveness::{Lasso, constraint, monitor};
 use crate::symmetry::lex_leader;
-use crate::unroll::{auxiliary, duplicate, has_value};
+use crate::unroll::has_value;
 
 /// What a path of the extended system must do.
 #[derive(Clone)]
@@ -17,8 +14,7 @@ pub(crate) struct Target {
     pub length: Length,
     pub bound_is_complete: bool,
     pub cost: Option<Cost>,
-    /// For a lasso: the state variable that is true after each step of the loop.
-    pub looping: Option<VarId>,
+    pub lasso: Option<Lasso>,
     pub projection: Option<Vec<NodeId>>,
     /// Whether the projection is of the last state rather than the first.
     pub projects_goal: bool,
@@ -31,79 +27,36 @@ pub(crate) struct Found {
     pub cost: Option<i128>,
 }
 
-fn constraint(formula: NodeId) -> Constraint {
-    Constraint { formula, origin: Origin(u32::MAX) }
-}
-
-/// A new state variable that starts as `first`, and becomes what `update` makes of its value.
-fn monitor(system: &mut Problem, first: NodeId, range: Interval, update: impl FnOnce(&mut Graph, NodeId) -> NodeId) -> VarId {
-    let graph = &mut system.graph;
-    let var = auxiliary(graph, "monitor", graph[first].sort, range, Role::State);
-    let now = graph.var(var);
-    system.state.push(var);
-    system.init.push(constraint(graph.eq(now, first)));
-    system.every_step.updates.push((var, update(graph, now)));
-    var
-}
-
-/// A flag that is set by the first step that satisfies `event`.
-fn latch(system: &mut Problem, event: NodeId) -> VarId {
-    monitor(system, NodeId::FALSE, Interval::BIT, |graph, now| graph.or([now, event]))
-}
-
-/// The goal, and the flag of being in the loop.
-fn close_loop(system: &mut Problem) -> (NodeId, VarId) {
-    let graph = &mut system.graph;
-    let mut same = Vec::new();
-    for &var in &system.state {
-        let guess = duplicate(graph, var, Role::Constant);
-        system.constants.push(guess);
-        let (now, guess) = (graph.var(var), graph.var(guess));
-        same.push(graph.eq(now, guess));
-    }
-    let (at_start, enter) = (graph.and(same), auxiliary(graph, "loop", Sort::Bool, Interval::BIT, Role::Input));
-    system.every_step.inputs.push(enter);
-    let enter = graph.var(enter);
-    system.every_step.constraints.push(constraint(graph.implies(enter, at_start)));
-    let looping = latch(system, enter);
-    let was_looping = system.graph.var(looping);
-    let inside = system.graph.or([was_looping, enter]);
-    let mut goal = vec![at_start, was_looping];
-    for fairness in std::mem::take(&mut system.fairness) {
-        let [asked, served] = [fairness.when, fairness.then].map(|event| {
-            if event == NodeId::TRUE {
-                return NodeId::TRUE;
-            }
-            let event = system.graph.and([inside, event]);
-            let seen = latch(system, event);
-            system.graph.var(seen)
-        });
-        goal.push(system.graph.implies(asked, served));
-    }
-    (system.graph.and(goal), looping)
-}
-
 impl Target {
     /// The problem's system, extended as the target needs, with symmetry broken on `symmetry` cells of each swap.
     pub fn of(problem: &Problem, symmetry: usize) -> Result<(Problem, Target), Stop> {
         if !problem.fixpoints.is_empty() {
-            return Err(Stop::Refused("`can`, `must` and `force` are not about single paths".into()));
+            return Err(Stop::Refused(
+                "`can`, `must` and `force` are not about single paths".into(),
+            ));
         }
         let mut system = problem.clone();
         let leader = lex_leader(&mut system, symmetry);
         system.init.push(constraint(leader));
         let first_state = Target {
             goal: NodeId::TRUE,
-            length: Length { min: 0, max: Some(0) },
+            length: Length {
+                min: 0,
+                max: Some(0),
+            },
             bound_is_complete: true,
             cost: None,
-            looping: None,
+            lasso: None,
             projection: problem.query.projection.clone(),
             projects_goal: false,
         };
         let target = match &problem.query.kind {
             QueryKind::Satisfy => first_state,
-            QueryKind::Explore => Target { goal: NodeId::FALSE, length: Length::default(), ..first_state },
+            QueryKind::Explore => Target {
+                goal: NodeId::FALSE,
+                length: Length::default(),
+                ..first_state
+            },
             QueryKind::Reach(reach) => Target {
                 goal: reach.goal,
                 length: reach.length,
@@ -113,8 +66,14 @@ impl Target {
                 ..first_state
             },
             QueryKind::Cycle(length) => {
-                let (goal, looping) = close_loop(&mut system);
-                Target { goal, length: *length, bound_is_complete: false, looping: Some(looping), ..first_state }
+                let lasso = Lasso::extend(&mut system);
+                Target {
+                    goal: lasso.goal,
+                    length: *length,
+                    bound_is_complete: false,
+                    lasso: Some(lasso),
+                    ..first_state
+                }
             }
         };
         Ok((system, target))
@@ -125,7 +84,9 @@ impl Target {
         let mut differs = Vec::new();
         for values in projections {
             let pairs = self.projection.iter().flatten().zip(values);
-            let same = pairs.map(|(&node, value)| has_value(graph, node, value)).collect::<Result<Vec<_>, _>>()?;
+            let same = pairs
+                .map(|(&node, value)| has_value(graph, node, value))
+                .collect::<Result<Vec<_>, _>>()?;
             let same = graph.and(same);
             differs.push(graph.not(same));
         }
@@ -137,10 +98,17 @@ impl Target {
     pub fn remaining(&self, system: &mut Problem, found: &Found) -> Result<NodeId, Stop> {
         let mut goal = vec![self.goal];
         let new = self.is_new(&mut system.graph, &found.projections)?;
-        if self.projects_goal { goal.push(new) } else { system.init.push(constraint(new)) }
+        if self.projects_goal {
+            goal.push(new)
+        } else {
+            system.init.push(constraint(new))
+        }
         // A lasso can always be made longer, so its least length needs no counter.
-        if self.length.min > 0 && self.looping.is_none() {
-            let (zero, range) = (system.graph.int(0), Interval::new(0, self.length.min.into()));
+        if self.length.min > 0 && self.lasso.is_none() {
+            let (zero, range) = (
+                system.graph.int(0),
+                Interval::new(0, self.length.min.into()),
+            );
             let steps = monitor(system, zero, range, |graph, now| {
                 let more = graph.offset(now, 1);
                 graph.clamp(more, range)
@@ -167,7 +135,13 @@ impl Target {
 pub(super) fn rest_at(system: &mut Problem, goal: NodeId) {
     let graph = &mut system.graph;
     let resting = graph.taken(system.actions.len() as u32);
-    system.actions.push(Action { name: "rest".into(), inputs: Vec::new(), guard: goal, updates: Vec::new(), fault: NodeId::FALSE });
+    system.actions.push(Action {
+        name: "rest".into(),
+        inputs: Vec::new(),
+        guard: goal,
+        updates: Vec::new(),
+        fault: NodeId::FALSE,
+    });
     for constraint in &mut system.every_step.constraints {
         constraint.formula = graph.or([resting, constraint.formula]);
     }
