@@ -8,6 +8,8 @@ pub mod instance;
 pub mod loader;
 pub mod lower;
 pub mod model;
+pub mod resolve;
 pub mod scope;
 
 pub use invar_grammar::{FileId, Span};
+pub use resolve::{Loaded, Query, load, load_query};

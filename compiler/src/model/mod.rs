@@ -190,6 +190,8 @@ pub struct Global {
     pub name: String,
     pub span: Span,
     pub kind: GlobalKind,
+    /// For `const N: bound = value`: a value outside the bound is an error.
+    pub bound: Option<Bound>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,0 +1,328 @@
+//! Finds, reads and parses the root file and all that it opens.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use invar_grammar::ast::{self, ExprKind, ItemKind, UnaryOp};
+use invar_grammar::{Dialect, SyntaxError};
+use rustc_hash::FxHashMap;
+
+use super::library;
+use super::report::closest;
+use crate::diagnostic::Diagnostic;
+use crate::loader::{Loader, Source, Sources};
+use crate::{FileId, Span};
+
+/// The longest chain of `open`s.
+const MAX_OPEN_DEPTH: usize = 200;
+
+pub struct File {
+    pub id: FileId,
+    pub module: ast::Module,
+    /// Its name, if it is a library inside Invar.
+    pub library: Option<&'static str>,
+    /// The `open`s that are written, then those that are implied.
+    pub imports: Vec<Import>,
+    /// Whether paragraphs were lost to syntax errors.
+    pub is_damaged: bool,
+}
+
+pub struct Import {
+    pub open: ast::Open,
+    pub span: Span,
+    pub private: bool,
+    pub implied: bool,
+    /// An index into [`Files::all`]; `None` if the module could not be loaded.
+    pub file: Option<usize>,
+}
+
+pub struct Files<'l> {
+    loader: &'l dyn Loader,
+    /// The root comes first.
+    pub all: Vec<File>,
+    pub sources: Sources,
+    pub diagnostics: Vec<Diagnostic>,
+    by_path: FxHashMap<PathBuf, usize>,
+    /// The files whose imports are being loaded, each with the `open` in progress.
+    chain: Vec<(usize, Span)>,
+}
+
+impl<'l> Files<'l> {
+    pub fn load(root: &Path, loader: &'l dyn Loader) -> Self {
+        let (all, sources, diagnostics, by_path, chain) = Default::default();
+        let mut files = Self {
+            loader,
+            all,
+            sources,
+            diagnostics,
+            by_path,
+            chain,
+        };
+        match loader.read(root) {
+            Ok(text) => _ = files.add(root.into(), identity(root), &text, None),
+            Err(error) => files.diagnostics.push(unreadable(None, root, &error)),
+        }
+        files
+    }
+
+    fn add(
+        &mut self,
+        path: PathBuf,
+        identity: PathBuf,
+        text: &str,
+        library: Option<&'static str>,
+    ) -> usize {
+        let dialect = Dialect::of_path(&path);
+        let id = self.sources.add(Source {
+            path,
+            text: text.into(),
+            built_in: library.is_some(),
+        });
+        let parsed = invar_grammar::parse(text, id, dialect);
+        let mut imports = imports(&parsed.module, id, text, library);
+        let is_damaged = !parsed.errors.is_empty();
+        self.diagnostics
+            .extend(parsed.errors.into_iter().map(syntax_error));
+        let index = self.all.len();
+        self.all.push(File {
+            id,
+            module: parsed.module,
+            library,
+            imports: Vec::new(),
+            is_damaged,
+        });
+        self.by_path.insert(identity, index);
+        for import in &mut imports {
+            self.chain.push((index, import.span));
+            import.file = self
+                .open(index, import)
+                .map_err(|error| self.diagnostics.push(error))
+                .ok();
+            self.chain.pop();
+        }
+        self.all[index].imports = imports;
+        index
+    }
+
+    fn open(&mut self, opener: usize, import: &Import) -> Result<usize, Diagnostic> {
+        let name = &import.open.path;
+        if self.chain.len() > MAX_OPEN_DEPTH {
+            return Err(Diagnostic::error(
+                name.span,
+                format!("modules are opened more than {MAX_OPEN_DEPTH} deep"),
+            ));
+        }
+        let dialect = self.all[opener].module.dialect;
+        let on_disk = !import.implied
+            && self.all[opener].library.is_none()
+            && !library::is_implicit(&name.text);
+        let places = if on_disk {
+            self.places(&self.all[opener], &name.text)
+        } else {
+            Vec::new()
+        };
+        for path in &places {
+            let identity = identity(path);
+            if let Some(&known) = self.by_path.get(&identity) {
+                return self.without_cycle(known, name);
+            }
+            match self.loader.read(path) {
+                Ok(text) => return Ok(self.add(path.clone(), identity, &text, None)),
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                    ) => {}
+                Err(error) => return Err(unreadable(Some(name.span), path, &error)),
+            }
+        }
+        if let Some(library) = library::find(&name.text, dialect) {
+            return match self.by_path.get(Path::new(library.path)) {
+                Some(&known) => self.without_cycle(known, name),
+                None => Ok(self.add(
+                    library.path.into(),
+                    library.path.into(),
+                    library.text,
+                    Some(library.name()),
+                )),
+            };
+        }
+        let error = Diagnostic::error(name.span, format!("cannot find the module `{}`", name.text));
+        let error = match places.first() {
+            Some(path) => {
+                error.with_label(name.span, format!("there is no file `{}`", path.display()))
+            }
+            None => error,
+        };
+        Err(match closest(&name.text, library::names()) {
+            Some(near) => error.with_help(format!("did you mean `{near}`?")),
+            None => error,
+        })
+    }
+
+    fn without_cycle(&self, file: usize, name: &ast::Name) -> Result<usize, Diagnostic> {
+        let Some(start) = self.chain.iter().position(|&(open, _)| open == file) else {
+            return Ok(file);
+        };
+        let error = Diagnostic::error(
+            name.span,
+            format!("import cycle: the module `{}` opens itself", name.text),
+        )
+        .with_label(name.span, "this closes the cycle")
+        .with_help("move what the modules share into a module that both open");
+        let earlier = &self.chain[start..self.chain.len() - 1];
+        Err(earlier.iter().fold(error, |error, &(_, span)| {
+            error.with_label(span, "by way of this `open`")
+        }))
+    }
+
+    /// Where the module `wanted` may be. A file that calls itself `a/b/c` lies two folders below
+    /// the place where module paths start; failing that, paths start beside the file.
+    fn places(&self, opener: &File, wanted: &str) -> Vec<PathBuf> {
+        let folder = self.sources[opener.id]
+            .path
+            .parent()
+            .unwrap_or(Path::new(""));
+        let mut own = opener
+            .module
+            .header
+            .as_ref()
+            .map_or("", |header| &header.path.text);
+        let mut rest = wanted;
+        while let (Some((a, own_tail)), Some((b, tail))) =
+            (own.split_once('/'), rest.split_once('/'))
+            && a == b
+        {
+            (own, rest) = (own_tail, tail);
+        }
+        let mut stems = vec![
+            folder
+                .join("../".repeat(own.matches('/').count()))
+                .join(rest),
+            folder.join(wanted),
+        ];
+        stems.dedup();
+        let extensions = match opener.module.dialect {
+            Dialect::Alloy => ["als", "md", "spec"],
+            Dialect::Spec => ["spec", "als", "md"],
+        };
+        stems
+            .iter()
+            .flat_map(|stem| extensions.map(|it| tidy(stem).with_added_extension(it)))
+            .collect()
+    }
+}
+
+pub fn syntax_error(error: SyntaxError) -> Diagnostic {
+    let mut diagnostic = Diagnostic::error(error.span, error.message);
+    diagnostic.help = error.help;
+    error
+        .related
+        .into_iter()
+        .fold(diagnostic, |diagnostic, (span, remark)| {
+            diagnostic.with_label(span, remark)
+        })
+}
+
+fn unreadable(span: Option<Span>, path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::error(span, format!("cannot read `{}`: {error}", path.display()))
+}
+
+/// `path` without `.` and without the `..` that can be cancelled.
+fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => _ = tidy.pop(),
+            other => tidy.push(other),
+        }
+    }
+    tidy
+}
+
+/// The same for every spelling of one path.
+fn identity(path: &Path) -> PathBuf {
+    tidy(&std::path::absolute(path).unwrap_or_else(|_| path.into()))
+}
+
+fn imports(module: &ast::Module, file: FileId, text: &str, library: Option<&str>) -> Vec<Import> {
+    let implied = |path: &str, alias: Option<&str>, args: Vec<ast::Name>, span: Span| {
+        let name = |text: &str| ast::Name {
+            text: text.into(),
+            span,
+        };
+        let open = ast::Open {
+            path: name(path),
+            args,
+            alias: alias.map(name),
+            with: Vec::new(),
+        };
+        Import {
+            open,
+            span,
+            private: false,
+            implied: true,
+            file: None,
+        }
+    };
+    let (mut written, mut others) = (Vec::new(), Vec::new());
+    for item in &module.items {
+        match &item.kind {
+            ItemKind::Open(open) => written.push(Import {
+                open: open.clone(),
+                span: item.span,
+                private: item.private,
+                implied: false,
+                file: None,
+            }),
+            ItemKind::Enum(ast::Enum { name, .. }) => {
+                let own = ast::Name {
+                    text: format!("this/{}", name.text),
+                    span: name.span,
+                };
+                others.push(implied(library::ORDERING, None, vec![own], name.span));
+            }
+            _ => {}
+        }
+    }
+    let start = Span {
+        file,
+        start: 0,
+        end: 0,
+    };
+    if library != Some(library::INTEGER) {
+        others.push(implied(
+            library::INTEGER,
+            Some("integer"),
+            Vec::new(),
+            start,
+        ));
+    }
+    let may_have_sequences = text.contains("seq") || module.dialect == Dialect::Spec;
+    if !library.is_some_and(library::is_implicit) && may_have_sequences && uses_sequences(module) {
+        others.push(implied(library::SEQUNIV, Some("seq"), Vec::new(), start));
+    }
+    written.extend(others);
+    written
+}
+
+fn uses_sequences(module: &ast::Module) -> bool {
+    let mut pending: Vec<&ast::Expr> = module
+        .items
+        .iter()
+        .flat_map(super::syntax::item_exprs)
+        .collect();
+    while let Some(expr) = pending.pop() {
+        match &expr.kind {
+            ExprKind::Unary(UnaryOp::Seq, _) | ExprKind::BoundedSeq(..) => return true,
+            ExprKind::List(parts)
+                if parts
+                    .iter()
+                    .any(|part| matches!(part.kind, ExprKind::List(_))) => {}
+            ExprKind::List(_) => return true,
+            _ => super::syntax::push_children(expr, &mut pending),
+        }
+    }
+    false
+}

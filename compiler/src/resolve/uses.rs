@@ -1,0 +1,261 @@
+//! What expressions reach through calls and definitions, and the checks that need every body read.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::Resolver;
+use super::typed::formula;
+use crate::Span;
+use crate::diagnostic::Diagnostic;
+use crate::model::{Counting, Expr, ExprKind, GlobalKind, Model, Mult, Stored, TemporalOp};
+
+/// Work that is put off until every body is read.
+#[derive(Default)]
+pub struct Later {
+    /// The facts that hold in every state, by index.
+    pub lasting_facts: Vec<usize>,
+    /// What must be state formulas, each with the keyword that demands it.
+    pub state_formulas: Vec<(&'static str, Expr)>,
+    /// The operands that may be missing, each with what it stands beside.
+    pub suspects: rustc_hash::FxHashMap<Span, super::missing::Use>,
+    pub has_strings: bool,
+    /// Whether an `open` failed, so that any name may be declared out of sight.
+    pub lost_a_module: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Follow {
+    Operands,
+    /// Into the functions that are called, but not under `can`, `must`, `force` or `enabled`.
+    Calls,
+    /// Into functions, transitions, constants and defined fields, but not into pictures' characters.
+    Everything,
+}
+
+fn successors<'m>(model: &'m Model, expr: &'m Expr, follow: Follow) -> Vec<&'m Expr> {
+    use ExprKind::*;
+    let mut next = expr.kind.operands();
+    match (follow, &*expr.kind) {
+        (Follow::Calls, Can(_) | Must(_) | Force { .. }) | (Follow::Everything, Showing(..)) => {
+            next.clear()
+        }
+        (Follow::Calls | Follow::Everything, Call(function, _)) => {
+            next.push(&model[*function].body)
+        }
+        (Follow::Everything, Step(transition, _) | Enabled(transition, _)) => {
+            next.push(&model[*transition].body)
+        }
+        (Follow::Everything, &Stored(self::Stored::Global(id))) => {
+            if let GlobalKind::Defined(value) = &model[id].kind {
+                next.push(value);
+            }
+        }
+        (Follow::Everything, &Stored(self::Stored::Field(id)))
+            if model[id].bound.mult == Mult::Exactly =>
+        {
+            next.extend(model[id].bound.shape.exprs());
+        }
+        _ => {}
+    }
+    next
+}
+
+impl Resolver<'_> {
+    /// The first expression under `roots` that `wanted` accepts. A shared one is visited once.
+    pub(super) fn find<'m>(
+        &'m self,
+        roots: impl IntoIterator<Item = &'m Expr>,
+        follow: Follow,
+        mut wanted: impl FnMut(&'m Expr) -> bool,
+    ) -> Option<&'m Expr> {
+        let (mut pending, mut seen): (Vec<_>, _) =
+            (roots.into_iter().collect(), FxHashSet::default());
+        while let Some(expr) = pending.pop() {
+            if seen.insert(Arc::as_ptr(&expr.kind)) {
+                if wanted(expr) {
+                    return Some(expr);
+                }
+                pending.extend(successors(&self.model, expr, follow).into_iter().rev());
+            }
+        }
+        None
+    }
+
+    fn changes(&self, expr: &Expr) -> bool {
+        match *expr.kind {
+            ExprKind::Stored(stored) => self.model.is_variable(stored),
+            ExprKind::Deadlock | ExprKind::Enabled(..) | ExprKind::Taken(..) => true,
+            ExprKind::Univ
+            | ExprKind::Iden
+            | ExprKind::Unary(crate::model::UnaryOp::ReflexiveClosure, _) => {
+                self.model.sigs.iter().any(|sig| sig.is_var)
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn check_uses(&mut self) {
+        if self.model.variables().next().is_some() {
+            for at in std::mem::take(&mut self.later.lasting_facts) {
+                let body = self.model.facts[at].body.clone();
+                if self
+                    .find([&body], Follow::Everything, |expr| self.changes(expr))
+                    .is_some()
+                {
+                    let span = body.span;
+                    self.model.facts[at].body =
+                        formula(ExprKind::Temporal(TemporalOp::Always, body), span);
+                }
+            }
+            self.reject_changing_constants();
+        }
+        self.reject_path_formulas();
+        if self.later.has_strings {
+            self.gather_strings();
+        }
+    }
+
+    fn reject_changing_constants(&mut self) {
+        let defined = self
+            .model
+            .globals
+            .iter()
+            .filter_map(|global| match &global.kind {
+                GlobalKind::Defined(value) => Some((global, value)),
+                _ => None,
+            });
+        let rebound = self
+            .model
+            .commands
+            .iter()
+            .flat_map(|command| &command.with)
+            .map(|(id, value)| (&self.model[*id], value));
+        let errors = defined.chain(rebound).filter_map(|(global, value)| {
+            let is_state = |expr: &Expr| {
+                matches!(
+                    *expr.kind,
+                    ExprKind::Stored(_) | ExprKind::Deadlock | ExprKind::Enabled(..)
+                )
+            };
+            let variable = self.find([value], Follow::Calls, |expr| {
+                is_state(expr) && self.changes(expr)
+            })?;
+            let error = Diagnostic::error(
+                value.span,
+                format!("the constant `{}` depends on the state", global.name),
+            );
+            Some(
+                error
+                    .with_label(variable.span, "this changes from state to state")
+                    .with_help("make it a `fun`"),
+            )
+        });
+        self.diagnostics.extend(errors.collect::<Vec<_>>());
+    }
+
+    fn reject_path_formulas(&mut self) {
+        use ExprKind::*;
+        for (keyword, operand) in std::mem::take(&mut self.later.state_formulas) {
+            let looks_along_a_path = |expr: &Expr| {
+                matches!(
+                    *expr.kind,
+                    Temporal(..)
+                        | TemporalBinary(..)
+                        | Within(..)
+                        | Prime(_)
+                        | Taken(..)
+                        | Step(..)
+                )
+            };
+            if let Some(inner) = self.find([&operand], Follow::Calls, looks_along_a_path) {
+                let error = Diagnostic::error(operand.span, format!("under `{keyword}` and its operator, a formula can speak of one state only"))
+                    .with_label(inner.span, "this speaks of another state")
+                    .with_help("give each future operator its own `can` or `must`, as in `can eventually must always p`");
+                self.diagnostics.push(error);
+            }
+        }
+    }
+
+    fn strings_in<'m>(&'m self, roots: impl IntoIterator<Item = &'m Expr>) -> BTreeSet<Arc<str>> {
+        let mut strings = BTreeSet::new();
+        self.find(roots, Follow::Everything, |expr| {
+            if let ExprKind::Str(text) = &*expr.kind {
+                strings.insert(text.clone());
+            }
+            false
+        });
+        strings
+    }
+
+    fn gather_strings(&mut self) {
+        let model = &self.model;
+        let globals = model
+            .globals
+            .iter()
+            .filter_map(|global| match &global.kind {
+                GlobalKind::Var(bound) | GlobalKind::Unknown(bound) => Some(bound),
+                GlobalKind::Defined(_) => None,
+            });
+        let bounds = globals
+            .chain(model.fields.iter().map(|field| &field.bound))
+            .chain(
+                model
+                    .records
+                    .iter()
+                    .flat_map(|record| &record.fields)
+                    .map(|field| &field.bound),
+            )
+            .chain(
+                model
+                    .transitions
+                    .iter()
+                    .flat_map(|transition| &transition.params)
+                    .map(|decl| &decl.bound),
+            );
+        let parents = model.sigs.iter().filter_map(|sig| match &sig.kind {
+            crate::model::SigKind::Subset { parents, .. } => Some(parents),
+            _ => None,
+        });
+        let bodies = model
+            .facts
+            .iter()
+            .chain(&model.inits)
+            .map(|fact| &fact.body)
+            .chain(model.transitions.iter().map(|it| &it.body));
+        let shared = self.strings_in(
+            bounds
+                .flat_map(|bound| bound.shape.exprs())
+                .chain(parents)
+                .chain(bodies),
+        );
+        let own = model.commands.iter().map(|command| {
+            let states = command.counting.iter().filter_map(|it| {
+                if let Counting::States(states) = it {
+                    Some(states)
+                } else {
+                    None
+                }
+            });
+            let lemmas = command.using.iter().map(|&lemma| &model[lemma].body);
+            let clauses = command
+                .from
+                .iter()
+                .chain(&command.guided)
+                .chain(&command.decreases)
+                .chain(&command.distinct);
+            let rebound = command.with.iter().map(|(_, value)| value);
+            self.strings_in(
+                clauses
+                    .chain(states)
+                    .chain(lemmas)
+                    .chain(rebound)
+                    .chain([&command.body]),
+            )
+        });
+        for (at, own) in own.collect::<Vec<_>>().iter().enumerate() {
+            self.model.commands[at].strings = shared.union(own).cloned().collect();
+        }
+    }
+}
