@@ -28,12 +28,12 @@ fun setAt[s: Int -> univ, i: Int, e: univ]: Int -> (range[s] + e) { s ++ i -> e 
 fun add[s: Int -> univ, e: univ]: Int -> (range[s] + e) { s + (#s) -> e }
 
 fun insert[s: Int -> univ, i: Int, e: univ]: Int -> (range[s] + e) {
-  { j: domain[s] | j < i } <: s + i -> e + ~{ old: domain[s], new: old + 1 | old >= i }.s
+  { j: domain[s] | j < i } <: s + i -> e + ~{ old: domain[s], new: {old + 1} | old >= i }.s
 }
 
 fun delete[s: Int -> univ, i: Int]: s { { j: domain[s], e: j < i implies s[j] else s[j + 1] } }
 
-fun append[front, back: Int -> univ]: front + back { front + ~{ old: domain[back], new: old + #front }.back }
+fun append[front, back: Int -> univ]: front + back { front + ~{ old: domain[back], new: {old + #front} }.back }
 
 // From one index to another, both included.
 fun subseq[s: Int -> univ, start, end: Int]: s { { i: domain[s], e: s[start + i] | start + i <= end } }
