@@ -1,0 +1,133 @@
+//! What every command on a model starts with: the options, the back ends and the model itself.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use invar::compiler::diagnostic::{Diagnostic, Severity};
+use invar::compiler::loader::Loader;
+use invar::compiler::model::CommandId;
+use invar::{Checker, FileLoader, Options, Rejection, Spec, Verdict};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::args::{ModelArgs, SearchArgs, Switch};
+use super::output::{self, Fault};
+use super::progress::ProgressLine;
+
+/// Where a session's files come from, and what stops it.
+pub struct Surroundings<'a> {
+    pub plugins: &'a [PathBuf],
+    pub loader: Arc<dyn Loader + Send>,
+    pub interrupt: Arc<AtomicBool>,
+}
+
+impl<'a> Surroundings<'a> {
+    /// The file system, and Ctrl-C.
+    pub fn usual(plugins: &'a [PathBuf]) -> Self {
+        let interrupt = Arc::new(AtomicBool::new(false));
+        // Without a handler the signal still ends the process, so a failure here costs little.
+        _ = signal_hook::flag::register(SIGTERM, interrupt.clone());
+        _ = signal_hook::flag::register(SIGINT, interrupt.clone());
+        Self {
+            plugins,
+            loader: Arc::new(FileLoader),
+            interrupt,
+        }
+    }
+}
+
+impl SearchArgs {
+    pub fn options(&self) -> Options {
+        let default = Options::default();
+        Options {
+            backend: Some(self.backend.clone()).filter(|name| name != "auto"),
+            backend_options: self.backend_option.iter().cloned().collect(),
+            symmetry: self.symmetry == Switch::On,
+            exact_ints: self.exact_ints,
+            timeout: self.timeout,
+            memory: self.memory,
+            threads: self.threads.map_or(default.threads, NonZero::get),
+            ..default
+        }
+    }
+}
+
+pub struct Session {
+    pub checker: Checker,
+    pub spec: Spec,
+    /// The diagnostics that belong to no command.
+    pub diagnostics: Vec<Diagnostic>,
+    pub progress: Arc<ProgressLine>,
+}
+
+impl Session {
+    pub fn open(
+        model: &ModelArgs,
+        options: Options,
+        surroundings: Surroundings,
+    ) -> Result<Self, Fault> {
+        let (backends, mut diagnostics) =
+            super::backends::for_options(&options, surroundings.plugins)?;
+        let checker = Checker::new(options)
+            .with_backends(backends)
+            .interrupted_by(surroundings.interrupt);
+        let (file, settings) = (model.file.clone(), model.set.clone());
+        let spec = checker.limited(move || Spec::open_with(file, &settings, surroundings.loader));
+        let spec = spec.map_err(|reason| {
+            Fault::cut_short(format!(
+                "stopped while reading {}: {reason}",
+                model.file.display()
+            ))
+        })??;
+        diagnostics.extend(spec.warnings.iter().cloned());
+        let progress = Arc::new(ProgressLine::new());
+        let (line, model) = (progress.clone(), spec.model.clone());
+        let checker = checker.on_progress(move |command, activity| {
+            line.update(
+                command,
+                model
+                    .commands
+                    .get(command.index())
+                    .map_or("explore", |command| &command.name),
+                activity,
+            );
+        });
+        Ok(Self {
+            checker,
+            spec,
+            diagnostics,
+            progress,
+        })
+    }
+
+    pub fn reject(&self, error: Diagnostic) -> Fault {
+        Rejection {
+            sources: self.spec.model.sources.clone(),
+            diagnostics: vec![error],
+        }
+        .into()
+    }
+
+    /// The commands with this label or index.
+    pub fn select(&self, name: &str) -> Result<Vec<CommandId>, Fault> {
+        self.spec.select(name).map_err(|error| self.reject(error))
+    }
+
+    pub fn complain<'a>(&self, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
+        output::complain(&self.spec.model.sources, diagnostics);
+    }
+
+    /// Prints a command's report, and its errors after it.
+    pub fn show(&self, report: &str, verdict: &Verdict) {
+        self.progress.around(|| {
+            output::print(report);
+            self.complain(
+                verdict
+                    .diagnostics
+                    .iter()
+                    .filter(|it| it.severity == Severity::Error),
+            );
+        });
+    }
+}

@@ -1,0 +1,24 @@
+//! Every form of an answer: text for a terminal, JSON, ITF, DOT and HTML. All are returned as strings.
+
+mod board;
+mod diagnostic;
+mod graph;
+mod html;
+mod instance;
+pub mod itf;
+pub mod json;
+mod layout;
+mod text;
+mod trace;
+mod view;
+mod words;
+
+pub use diagnostic::diagnostic;
+pub use graph::dot;
+pub use html::html;
+pub use instance::state;
+pub use layout::{counted, grouped};
+pub(crate) use text::scope;
+pub use text::{Detail, exploration, summary, verdict};
+pub use trace::trace;
+pub use words::step;

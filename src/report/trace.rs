@@ -1,0 +1,230 @@
+//! A trace as text: the first state, then each step with only what it changed, then the boards.
+//!
+//! A long trace is told in stretches: every move is still listed, but the changes are summed over
+//! each stretch, and a board is drawn only at its end.
+
+use console::style;
+use invar_compiler::instance::{Step, Trace};
+use invar_compiler::model::Model;
+use itertools::Itertools;
+
+use super::instance::{equation_lines, join_blocks, legend};
+use super::layout::{WIDTH, columns, strip, widest, wrap, wrap_list};
+use super::view::View;
+
+/// A trace of more steps than this is told in about [`STRETCHES`] stretches, and its last steps.
+const LONG: usize = 40;
+const STRETCHES: usize = 10;
+const LAST_STEPS: usize = 2;
+
+/// An instance, a path or a lasso. With `full`, a long trace is shown step by step too.
+pub fn trace(model: &Model, trace: &Trace, full: bool) -> String {
+    let view = View::new(model, trace);
+    let is_static = trace.states.len() == 1 && trace.steps.is_empty();
+    let is_constant = |stored| is_static || !model.is_variable(stored);
+    let mut blocks = view.values(0, is_constant);
+    blocks.extend(view.boards_at(0, |board| is_static || board.is_constant));
+    if !is_static {
+        let stops = view.stops(full);
+        blocks.extend([
+            view.timeline(&stops),
+            view.film(&stops),
+            legend(view.boards.iter().filter(|board| !board.is_constant)),
+        ]);
+    }
+    join_blocks(blocks)
+}
+
+/// The values chosen for the quantified names of a `run`, where each has just one.
+pub(super) fn choices(model: &Model, trace: &Trace) -> String {
+    let names = invar_compiler::eval::Names::new(model, trace);
+    let by_name = trace
+        .witnesses
+        .iter()
+        .filter(|(local, _)| !model.sources[model[*local].span.file].built_in);
+    let by_name = by_name
+        .map(|(local, value)| (model[*local].name.clone(), value))
+        .into_group_map();
+    let single = by_name
+        .into_iter()
+        .sorted()
+        .filter(|(_, values)| values.len() == 1);
+    join_blocks(vec![equation_lines(single.map(|(name, values)| {
+        (format!("with {name}"), names.relation(values[0]))
+    }))])
+}
+
+impl View<'_> {
+    /// The states that are shown.
+    fn stops(&self, full: bool) -> Vec<usize> {
+        let last = self.trace.states.len() - 1;
+        let stride = if full || last <= LONG {
+            1
+        } else {
+            last.div_ceil(STRETCHES).next_multiple_of(5)
+        };
+        let is_landmark =
+            |state| self.trace.loop_to == Some(state) || self.trace.goal_at == Some(state);
+        (0..=last)
+            .filter(|&state| {
+                state % stride == 0 || state + LAST_STEPS >= last || is_landmark(state)
+            })
+            .collect()
+    }
+
+    /// The steps from one state to another, with repeats folded.
+    fn moves(&self, from: usize, to: usize) -> Vec<String> {
+        let steps = (from..to)
+            .filter(|&state| self.trace.steps[state] != Step::Free)
+            .map(|state| self.step(state));
+        let folded = steps.dedup_with_count().map(|(times, step)| {
+            if times == 1 {
+                step
+            } else {
+                format!("{step}×{times}")
+            }
+        });
+        folded.map(|step| style(step).cyan().to_string()).collect()
+    }
+
+    fn all_changes(&self, from: usize, to: usize) -> Vec<String> {
+        self.undrawn()
+            .filter(|&stored| self.model.is_variable(stored))
+            .flat_map(|stored| self.changes(stored, from, to))
+            .collect()
+    }
+
+    fn first_values(&self) -> Vec<String> {
+        let variables = self
+            .undrawn()
+            .filter(|&stored| self.model.is_variable(stored));
+        let equation = |stored| {
+            let tuples = super::view::value(&self.trace.states[0], stored)
+                .iter()
+                .map(|tuple| &tuple[..])
+                .collect();
+            format!(
+                "{} = {}",
+                super::view::unique_name(self.model, stored),
+                self.text(stored, &tuples)
+            )
+        };
+        variables.map(equation).collect()
+    }
+
+    fn timeline(&self, stops: &[usize]) -> Vec<String> {
+        let last = self.trace.states.len() - 1;
+        let is_stretched = stops.len() <= last;
+        let moves_width = if is_stretched {
+            WIDTH * 3 / 5
+        } else {
+            WIDTH / 3
+        };
+        let mut rows = vec![(
+            Some(0),
+            "0".to_owned(),
+            vec![style("start").dim().to_string()],
+            self.first_values(),
+        )];
+        for (&from, &to) in stops.iter().tuple_windows() {
+            let number = if from + 1 == to {
+                to.to_string()
+            } else {
+                format!("{}-{to}", from + 1)
+            };
+            rows.push((
+                Some(to),
+                number,
+                wrap(self.moves(from, to), " ", moves_width),
+                self.all_changes(from, to),
+            ));
+        }
+        let has_film = self.boards.iter().any(|board| !board.is_constant);
+        if has_film
+            && !is_stretched
+            && self.trace.loop_to.is_none()
+            && rows.iter().all(|row| row.3.is_empty())
+        {
+            return Vec::new();
+        }
+        if let Some(target) = self.trace.loop_to {
+            let back = if target == last {
+                "stays so for ever".into()
+            } else {
+                format!("back to state {target}, and so on for ever")
+            };
+            rows.push((
+                None,
+                "↺".into(),
+                self.moves(last, last + 1),
+                vec![style(back).magenta().to_string()],
+            ));
+        }
+        let number_width = widest(rows.iter().map(|row| &row.1));
+        let changes_width = (WIDTH - 8)
+            .saturating_sub(number_width + widest(rows.iter().flat_map(|row| &row.2)))
+            .max(40);
+        let lines = rows.into_iter().map(|(state, number, moves, changes)| {
+            let mut changes = wrap(
+                changes
+                    .iter()
+                    .flat_map(|change| wrap_list(change, changes_width)),
+                "   ",
+                changes_width,
+            );
+            changes.extend(
+                state
+                    .and_then(|state| self.landmark(state))
+                    .map(|note| style(format!("◂ {note}")).magenta().to_string()),
+            );
+            vec![
+                vec![style(format!("{number:>number_width$}")).dim().to_string()],
+                moves,
+                changes,
+            ]
+        });
+        columns(&lines.collect_vec(), "  ")
+    }
+
+    pub fn landmark(&self, state: usize) -> Option<&'static str> {
+        let is_last = state + 1 == self.trace.states.len();
+        if self.trace.goal_at == Some(state) && state > 0 && !is_last {
+            Some("the path ends here; the rest shows what can follow")
+        } else {
+            (self.trace.loop_to == Some(state) && !is_last).then_some("the loop starts here")
+        }
+    }
+
+    /// The boards that change, state by state.
+    fn film(&self, stops: &[usize]) -> Vec<String> {
+        let boards = self
+            .boards
+            .iter()
+            .filter(|board| !board.is_constant)
+            .collect_vec();
+        let frame = |(from, to): (usize, usize)| {
+            let how = match to - from {
+                0 => "start".to_owned(),
+                1 => self.moves(from, to).concat(),
+                _ => String::new(),
+            };
+            let title = |board: &super::board::Board| {
+                (boards.len() > 1).then(|| style(&board.title).bold().to_string())
+            };
+            let drawn = boards
+                .iter()
+                .flat_map(|board| title(board).into_iter().chain(board.draw(to, from)));
+            std::iter::once(format!("{} {how}", style(to).dim()))
+                .chain(drawn)
+                .collect_vec()
+        };
+        let frames = std::iter::once((0, 0))
+            .chain(stops.iter().copied().tuple_windows())
+            .map(frame);
+        if boards.is_empty() {
+            Vec::new()
+        } else {
+            strip(frames.collect())
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Collecting the instances of an enumeration, each once up to the renaming of atoms.
+
+use std::collections::hash_map::Entry;
+use std::sync::atomic::AtomicBool;
+
+use invar_compiler::eval::{Canonical, EvalError, Evaluator, canonical};
+use invar_compiler::instance::Trace;
+use invar_ir::{QueryKind, Witness};
+use rustc_hash::FxHashMap;
+
+use super::{Confirmed, Finding, Question};
+use crate::Reason;
+use crate::limits::{TICK, lock};
+use std::time::Instant;
+
+const BATCH: usize = 256;
+
+/// A count replays this many instances, and from then on one in this many. None of the others is shown.
+const SAMPLE: usize = 128;
+
+/// Racing back ends share one tally, since an instance that comes twice counts once.
+#[derive(Default)]
+pub(crate) struct Tally {
+    keeps_all: bool,
+    /// Each instance, with its place in `kept`.
+    seen: FxHashMap<Canonical, Option<usize>>,
+    kept: Vec<Confirmed>,
+}
+
+impl Tally {
+    pub fn new(keeps_all: bool) -> Self {
+        Self {
+            keeps_all,
+            ..Self::default()
+        }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.seen.len() as u64
+    }
+
+    /// The instances that were kept: first those where nothing wraps, and among them the shortest.
+    pub fn take(&mut self) -> Vec<Confirmed> {
+        let mut kept = std::mem::take(&mut self.kept);
+        self.seen.values_mut().for_each(|place| *place = None);
+        kept.sort_by(|a, b| {
+            rank(a)
+                .cmp(&rank(b))
+                .then_with(|| a.trace.states.cmp(&b.trace.states))
+        });
+        kept.truncate(if self.keeps_all { usize::MAX } else { 1 });
+        kept
+    }
+
+    fn keep(&mut self, key: Canonical, instance: Confirmed) {
+        match self.seen.entry(key) {
+            Entry::Vacant(entry) => {
+                entry.insert(Some(self.kept.len()));
+                self.kept.push(instance);
+            }
+            Entry::Occupied(entry) => {
+                if let Some(earlier) = entry.get().map(|place| &mut self.kept[place])
+                    && rank(&instance) < rank(earlier)
+                {
+                    *earlier = instance;
+                }
+            }
+        }
+    }
+}
+
+fn rank(instance: &Confirmed) -> (bool, Option<u64>, usize) {
+    (
+        !instance.replayed.wrapped.is_empty(),
+        instance.replayed.cost,
+        instance.trace.steps.len(),
+    )
+}
+
+/// Takes one back end's witnesses in batches, since an evaluator gets faster as it is used but
+/// cannot move between the back end's threads.
+pub(super) struct Intake<'a> {
+    question: &'a Question,
+    backend: &'a str,
+    cancel: &'a AtomicBool,
+    batch: Vec<Witness>,
+    /// When the next witness closes the batch.
+    due: Instant,
+    rejection: Option<Finding>,
+}
+
+impl<'a> Intake<'a> {
+    pub fn new(question: &'a Question, backend: &'a str, cancel: &'a AtomicBool) -> Self {
+        Self {
+            question,
+            backend,
+            cancel,
+            batch: Vec::new(),
+            due: Instant::now(),
+            rejection: None,
+        }
+    }
+
+    /// False once a witness has been rejected.
+    pub fn offer(&mut self, witness: Witness) -> bool {
+        self.batch.push(witness);
+        if self.batch.len() >= BATCH || Instant::now() >= self.due {
+            self.flush();
+        }
+        self.rejection.is_none()
+    }
+
+    /// Why a witness was rejected, if one was.
+    pub fn finish(&mut self) -> Option<Finding> {
+        self.flush();
+        self.rejection.take()
+    }
+
+    fn flush(&mut self) {
+        if self.rejection.is_none() && !self.batch.is_empty() {
+            let evaluator = self.question.evaluator(self.cancel);
+            self.rejection = self
+                .batch
+                .drain(..)
+                .try_for_each(|witness| self.question.collect(witness, self.backend, &evaluator))
+                .err();
+            self.due = Instant::now() + TICK;
+        }
+    }
+}
+
+impl Question {
+    /// Takes one witness of an enumeration.
+    fn collect(
+        &self,
+        witness: Witness,
+        backend: &str,
+        evaluator: &Evaluator,
+    ) -> Result<(), Finding> {
+        let trace = self.decode(&witness, backend)?;
+        let key = self.key(&trace, evaluator).map_err(|error| match error {
+            EvalError::Cancelled => Reason::Interrupted.into(),
+            EvalError::Model(diagnostic) => Finding::Error(diagnostic),
+            error => Reason::GaveUp(format!(
+                "the names in `distinct` cannot be evaluated: {error}"
+            ))
+            .into(),
+        })?;
+        let mut tally = lock(&self.tally);
+        let is_new = !tally.seen.contains_key(&key);
+        let is_sampled =
+            tally.keeps_all || tally.seen.len() < SAMPLE || tally.seen.len().is_multiple_of(SAMPLE);
+        if (is_new && is_sampled) || !trace.steps.is_empty() {
+            drop(tally);
+            let instance = self.confirm(witness, trace, backend, evaluator)?;
+            lock(&self.tally).keep(key, instance);
+        } else if is_new {
+            tally.seen.insert(key, None);
+        }
+        Ok(())
+    }
+
+    /// What tells instances apart: the names in `distinct`, or else the state that the query projects.
+    fn key(&self, trace: &Trace, evaluator: &Evaluator) -> Result<Canonical, EvalError> {
+        if !self.model[self.command].distinct.is_empty() {
+            return evaluator.distinct(trace).map(|(_, key)| key);
+        }
+        if trace.steps.is_empty() {
+            return Ok(canonical(&self.model, trace));
+        }
+        let reached = trace.goal_at.unwrap_or(trace.states.len() - 1);
+        let index = if matches!(self.lowered.problem.query.kind, QueryKind::Reach(_)) {
+            reached
+        } else {
+            0
+        };
+        let states = vec![trace.states[index].clone()];
+        Ok(canonical(
+            &self.model,
+            &Trace {
+                world: trace.world.clone(),
+                states,
+                steps: Vec::new(),
+                loop_to: None,
+                goal_at: None,
+                witnesses: Vec::new(),
+            },
+        ))
+    }
+}
