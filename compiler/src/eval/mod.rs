@@ -28,6 +28,7 @@ mod rel;
 mod replay;
 mod step;
 mod temporal;
+mod text;
 mod traits;
 mod value;
 mod ways;
@@ -36,6 +37,7 @@ pub use canonical::{Canonical, canonical};
 pub use query::{Successors, Value};
 pub use reason::{Note, Reason};
 pub use replay::{Claim, Fault, ReplayError, Replayed, Wrapped};
+pub use text::Names;
 
 use std::cell::{Cell, RefCell};
 use std::fmt;

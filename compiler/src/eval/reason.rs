@@ -2,8 +2,18 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
+use super::Names;
 use crate::Span;
+use crate::diagnostic::Diagnostic;
 use crate::instance::Relation;
+use crate::model::Model;
+
+/// The most tuples of one value that a label shows.
+const SHOWN_TUPLES: usize = 8;
+/// The longest source text that a label repeats.
+const QUOTED_LENGTH: usize = 40;
 
 /// A formula's value in one state, and the parts that give it that value.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,5 +54,101 @@ impl Reason {
 
     pub fn smallest(&self) -> &Reason {
         self.chain().last().unwrap_or(self)
+    }
+
+    /// An error that points at the smallest part, with labels for the values bound on the way and
+    /// for the other causes. `timed` is whether the trace has states to tell apart.
+    pub fn diagnostic(
+        &self,
+        message: impl Into<String>,
+        model: &Model,
+        names: &Names,
+        timed: bool,
+    ) -> Diagnostic {
+        let mut diagnostic = Diagnostic::error(self.smallest().span, message);
+        let mut open = vec![self];
+        while let Some(reason) = open.pop() {
+            open.extend(reason.because.iter().rev());
+            let label = reason.label(model, names, timed);
+            if !label.is_empty()
+                && diagnostic
+                    .labels
+                    .iter()
+                    .all(|other| other.span != reason.span)
+            {
+                diagnostic = diagnostic.with_label(reason.span, label);
+            }
+        }
+        diagnostic
+    }
+
+    fn label(&self, model: &Model, names: &Names, timed: bool) -> String {
+        let show = |value| names.abridged(value, SHOWN_TUPLES);
+        let mut parts = Vec::new();
+        if !self.bindings.is_empty() {
+            parts.push(format!(
+                "with {}",
+                self.bindings
+                    .iter()
+                    .map(|(name, value)| format!("{name} = {}", show(value)))
+                    .join(", ")
+            ));
+        }
+        if !self.because.is_empty() && self.note.is_none() {
+            return parts.concat();
+        }
+        for (span, value) in &self.operands {
+            let text = model.sources[span.file]
+                .text
+                .get(span.range())
+                .unwrap_or("")
+                .split_whitespace()
+                .join(" ");
+            let text = if text.chars().count() > QUOTED_LENGTH {
+                text.chars().take(QUOTED_LENGTH).chain(['…']).collect()
+            } else {
+                text
+            };
+            parts.extend(
+                Some(show(value))
+                    .filter(|value| *value != text)
+                    .map(|value| format!("{text} is {value}")),
+            );
+        }
+        let counted = |count: usize, noun: &str| {
+            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+        };
+        parts.extend(self.note.as_ref().map(|note| match note {
+            Note::Never => "it never happens".into(),
+            Note::Count(count) => format!("the body holds for {}", counted(*count, "value")),
+            Note::Outside(tuples) => format!("{} is not on the right", show(tuples)),
+            Note::Differ { left, right } => format!(
+                "only on the left: {}; only on the right: {}",
+                show(left),
+                show(right)
+            ),
+            Note::Trap {
+                states: 1,
+                deadlocks: 1,
+            } => "this state is a deadlock".into(),
+            Note::Trap { states, deadlocks } => {
+                format!(
+                    "every run from here stays in {}, with {}",
+                    counted(*states, "state"),
+                    counted(*deadlocks, "deadlock")
+                )
+            }
+        }));
+        let when = if timed {
+            format!(" in state {}", self.state)
+        } else {
+            String::new()
+        };
+        let detail = if parts.is_empty() {
+            String::new()
+        } else {
+            format!(": {}", parts.iter().unique().join("; "))
+        };
+        format!("{}{when}{detail}", self.holds)
     }
 }
