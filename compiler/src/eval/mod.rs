@@ -29,6 +29,8 @@ mod replay;
 mod step;
 mod temporal;
 mod text;
+#[cfg(test)]
+mod tests;
 mod traits;
 mod value;
 mod ways;
