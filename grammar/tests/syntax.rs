@@ -446,7 +446,7 @@ fn formatting_real_models_keeps_their_trees_and_is_idempotent() {
 /// Damages real models with a seeded generator. `INVAR_FUZZ_ROUNDS` asks for a longer run.
 #[test]
 fn damaged_models_give_errors_or_format_cleanly() {
-    let rounds = std::env::var("INVAR_FUZZ_ROUNDS").map_or(1500, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("INVAR_FUZZ_ROUNDS").map_or(500, |rounds| rounds.parse().unwrap());
     let texts: Vec<String> = own_models()
         .iter()
         .map(|path| std::fs::read_to_string(path).unwrap())

@@ -191,6 +191,10 @@ impl Reader<'_> {
                 _ => Indent::Inside(formula),
             };
             self.roles[start].indent = indent;
+            let is_body = matches!(
+                previous,
+                Some((Rule::binder | Rule::implies | Rule::otherwise, _))
+            );
             match previous {
                 Some((Rule::binder | Rule::implies, _)) => (formula, chain) = (start, start),
                 Some((earlier, _)) if earlier == Rule::otherwise || is_connective(earlier) => {
@@ -200,18 +204,18 @@ impl Reader<'_> {
             }
             match rule {
                 Rule::implies => conditions.push(chain),
-                // `0..N-1` and `{x}` stay as they are written.
+                // `0..N-1` and `{n + 1}` stay as they are written.
                 Rule::plus | Rule::minus | Rule::multiply | Rule::divide
                     if has_range && self.touches_next(start - 1) && self.touches_next(start) =>
                 {
                     self.tighten(start);
                 }
                 Rule::block
-                    if self.last(term) == start + 2
+                    if !is_body
                         && self.touches_next(start)
-                        && self.touches_next(start + 1) =>
+                        && self.touches_next(self.last(term) - 1) =>
                 {
-                    self.hug(start, start + 2);
+                    self.hug(start, self.last(term));
                 }
                 _ => {}
             }
