@@ -1,6 +1,6 @@
 //! The C header matches the Rust side of the ABI, and nothing that is decoded can cause a panic.
 
-use std::ffi::c_char;
+use std::ffi::{CStr, CString, c_char};
 use std::fmt::Write as _;
 use std::io::Write as _;
 use std::mem::offset_of;
@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicBool;
 
 use invar_backend::ir::{Problem, QueryKind};
 use invar_backend::plugin::abi::{self, InvarHost, InvarOption, InvarPlugin};
-use invar_backend::{Ability, Answer, Outcome, Walker, audit, conformance};
+use invar_backend::{Ability, Answer, Outcome, Settings, Walker, audit, conformance};
 use serde_json::{Value, json};
 
 /// How C spells a Rust type.
@@ -219,4 +219,74 @@ fn damaged_problems_and_answers_are_refused_without_a_panic() {
         refused_problems > 20 && refused_answers > 20,
         "{refused_problems} and {refused_answers}"
     );
+}
+
+struct Panicking;
+
+impl invar_backend::Backend for Panicking {
+    fn name(&self) -> &str {
+        "panicking"
+    }
+
+    fn description(&self) -> &str {
+        "panics"
+    }
+
+    fn abilities(&self) -> Vec<Ability> {
+        vec![Ability::Satisfy]
+    }
+
+    fn solve(&self, _: &Problem, _: &invar_backend::Context) -> Answer {
+        panic!("out of ideas")
+    }
+}
+
+invar_backend::export_backend!(Panicking);
+
+/// Plays the host to the exported back end, and gives its answer.
+#[allow(unsafe_code)]
+fn answer_to(problem: &str) -> String {
+    thread_local!(static ANSWER: std::cell::Cell<String> = Default::default());
+    unsafe extern "C" fn answer(_: *const InvarHost, json: *const c_char) {
+        // SAFETY: the plugin passes a string.
+        ANSWER.set(unsafe { CStr::from_ptr(json) }.to_string_lossy().into());
+    }
+    macro_rules! unused {
+        ($($parameter:ty),* => $result:ty) => {{
+            extern "C" fn unused($(_: $parameter),*) -> $result {
+                unreachable!()
+            }
+            unused
+        }};
+    }
+    let [problem, settings] = [problem, &serde_json::to_string(&Settings::default()).unwrap()].map(|json| CString::new(json).unwrap());
+    let host = InvarHost {
+        problem: problem.as_ptr(),
+        settings: settings.as_ptr(),
+        needs: 0,
+        min_steps: 0,
+        max_steps: 0,
+        cancelled: &AtomicBool::new(false),
+        option: unused!(*const InvarHost, *const c_char => *const c_char),
+        progress: unused!(*const InvarHost, u64, u64 => ()),
+        offer: unused!(*const InvarHost, *const c_char => bool),
+        answer,
+        successors: unused!(*const InvarHost, u64, *mut u64, usize => usize),
+        is_goal: unused!(*const InvarHost, u64 => bool),
+        answer_path: unused!(*const InvarHost, *const u64, usize => ()),
+        answer_none: unused!(*const InvarHost => ()),
+    };
+    // SAFETY: the description lives on, and the host outlives the call.
+    unsafe { (*invar_plugin()).solve.unwrap()(&host) };
+    ANSWER.take()
+}
+
+#[test]
+fn neither_a_panic_nor_a_malformed_problem_crosses_the_boundary() {
+    let sound = serde_json::to_string(&Problem::default()).unwrap();
+    let dangling = sound.replace("\"invariants\":[]", "\"invariants\":[9]");
+    for (problem, phrase) in [(&sound[..], "it panicked: out of ideas"), (&sound[..20], "could not read"), (&dangling, "does not exist")] {
+        let answer = answer_to(problem);
+        assert!(answer.contains("Failed") && answer.contains(phrase), "{answer}");
+    }
 }

@@ -7,6 +7,7 @@
 mod encode;
 mod model;
 mod number;
+mod script;
 mod solver;
 mod term;
 
@@ -92,9 +93,9 @@ fn in_own_context<T: Send>(context: &Context, work: impl FnOnce() -> T + Send) -
     let watched = || {
         let z3 = z3::Context::thread_local();
         let handle = z3.handle();
-        let (_working, finished) = mpsc::channel::<()>();
+        let (working, finished) = mpsc::channel::<()>();
         thread::scope(move |scope| {
-            let _working = _working;
+            let _ends_the_watch = working;
             scope.spawn(move || {
                 while finished.recv_timeout(CANCEL_POLL) == Err(RecvTimeoutError::Timeout) {
                     if context.is_cancelled() {
@@ -116,7 +117,11 @@ fn in_own_context<T: Send>(context: &Context, work: impl FnOnce() -> T + Send) -
     })
 }
 
-/// The problem as an SMT-LIB script.
-pub fn smtlib(_: &Problem) -> Result<String, String> {
-    Err("SMT-LIB is not available".into())
+/// An SMT-LIB script that is satisfiable just if the problem has a witness within its bound.
+pub fn smtlib(problem: &Problem) -> Result<String, String> {
+    let (settings, cancel) = Default::default();
+    in_own_context(&Context::new(&settings, &cancel), || script::of(problem)).flatten().map_err(|stop| match stop {
+        Stop::Refused(why) | Stop::GaveUp(why) | Stop::Failed(why) => why,
+        Stop::Cancelled | Stop::Memory => "there is not enough memory".into(),
+    })
 }

@@ -10,7 +10,8 @@ use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use super::host::{self, end_process};
+use super::host;
+use super::signals::{end_process, wake_when_orphaned};
 use super::library::Library;
 use super::protocol::{Message, Request, send};
 use crate::{Answer, Outcome, Stop};
@@ -41,6 +42,7 @@ pub fn finish(answer: impl Into<Answer>) -> ! {
 
 /// What the program of a [`Launcher`](super::Launcher) must do with its last argument.
 pub fn serve(library: &Path) -> ! {
+    wake_when_orphaned();
     let socket = || {
         std::io::stdin()
             .as_fd()

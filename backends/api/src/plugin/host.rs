@@ -147,15 +147,3 @@ unsafe extern "C" fn answer_none(host: *const InvarHost) {
     let none = unsafe { Session::of(host) }.walk(|walker| Ok(walker.none()));
     finish(none)
 }
-
-/// Kills the process group that `leader` leads, if there is one.
-pub fn kill_group(leader: u32) {
-    // SAFETY: the call touches no memory.
-    unsafe { libc::killpg(leader.cast_signed(), libc::SIGKILL) };
-}
-
-/// Ends this process and any that the plugin started, without running the plugin's destructors.
-pub fn end_process() -> ! {
-    kill_group(std::process::id());
-    std::process::exit(2)
-}

@@ -11,6 +11,7 @@ mod host;
 mod library;
 mod parent;
 mod protocol;
+mod signals;
 
 pub use child::serve;
 #[doc(hidden)]

@@ -14,14 +14,15 @@ use std::time::{Duration, Instant};
 
 use invar_ir::Problem;
 
-use super::host::kill_group;
+use super::signals::signal_group;
 use super::protocol::{LoadError, Manifest, Message, Request, send};
-use crate::{Ability, Answer, Backend, Context, Outcome, Stop, audit};
+use crate::{Ability, Answer, Backend, Context, Outcome, Progress, Stop, audit};
 
 /// How long a cancelled plugin has to return.
 const GRACE: Duration = Duration::from_millis(500);
 const LOAD_LIMIT: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(2);
+const HEARTBEAT: Duration = Duration::from_millis(25);
 
 /// Starts child processes. The program must give its last argument, which follows these, to
 /// [`serve`](super::serve).
@@ -79,7 +80,7 @@ impl Plugin {
             request(problem, context)
                 .map_err(|error| format!("could not be sent its problem: {error}"))?,
         );
-        let mut deadline = None;
+        let (mut deadline, mut progress, mut reported) = (None, Progress::default(), Instant::now());
         let (mut loaded, mut wanted) = (false, true);
         loop {
             if deadline.is_none() && (!wanted || context.is_cancelled()) {
@@ -92,7 +93,7 @@ impl Plugin {
             match process.next(POLL)? {
                 Some(Message::Loaded(Ok(manifest))) if manifest == self.manifest => loaded = true,
                 Some(Message::Loaded(_)) => return Err("has changed since it was found".into()),
-                Some(Message::Progress(progress)) => context.report(progress),
+                Some(Message::Progress(latest)) => progress = latest,
                 Some(Message::Witness(witness)) => {
                     audit::shape(problem, &witness)
                         .map_err(|why| format!("offered a malformed witness: {why}"))?;
@@ -114,6 +115,13 @@ impl Plugin {
                     };
                 }
                 None => {}
+            }
+            if loaded && deadline.is_none() && reported.elapsed() > HEARTBEAT {
+                // A caller that shares its cores among back ends pauses one by not returning from this.
+                process.signal(libc::SIGSTOP);
+                context.report(std::mem::take(&mut progress));
+                process.signal(libc::SIGCONT);
+                reported = Instant::now();
             }
             if deadline.is_some_and(|deadline| Instant::now() > deadline) {
                 return Err("ignored cancellation, and was killed".into());
@@ -228,12 +236,16 @@ impl Process {
         }
     }
 
+    fn signal(&self, signal: i32) {
+        self.child.iter().for_each(|child| signal_group(child.id(), signal));
+    }
+
     /// Kills the child and all that it started, and says how it ended.
     fn end(&mut self) -> String {
         let Some(mut child) = self.child.take() else {
             return "had ended".into();
         };
-        kill_group(child.id());
+        signal_group(child.id(), libc::SIGKILL);
         match child.wait() {
             Ok(status) if status.signal().is_some() => format!("crashed ({status})"),
             Ok(status) => format!("exited unasked ({status})"),
