@@ -35,8 +35,23 @@ impl Home {
         let library = self.path(library);
         fs::create_dir_all(library.parent().unwrap()).unwrap();
         let mut cc = Command::new("cc");
-        cc.current_dir(ROOT).args(["-shared", "-fPIC", "-Wall", "-Werror", "-Wno-unused-function", "-Ibackends/api/include", source]);
-        assert!(cc.args(flags).arg("-o").arg(library).status().unwrap().success());
+        cc.current_dir(ROOT).args([
+            "-shared",
+            "-fPIC",
+            "-Wall",
+            "-Werror",
+            "-Wno-unused-function",
+            "-Ibackends/api/include",
+            source,
+        ]);
+        assert!(
+            cc.args(flags)
+                .arg("-o")
+                .arg(library)
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     fn with_bfs(self, library: &str) -> Self {
@@ -51,8 +66,14 @@ impl Home {
 
     fn command_of(&self, program: &Path, arguments: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments.split(' ')).current_dir(self.0.path());
-        command.env("HOME", self.0.path()).env("FAULTY_TRACE", self.path("trace")).env_remove("XDG_DATA_HOME").env_remove("INVAR_PLUGIN_PATH");
+        command
+            .args(arguments.split(' '))
+            .current_dir(self.0.path());
+        command
+            .env("HOME", self.0.path())
+            .env("FAULTY_TRACE", self.path("trace"))
+            .env_remove("XDG_DATA_HOME")
+            .env_remove("INVAR_PLUGIN_PATH");
         command
     }
 
@@ -67,7 +88,8 @@ impl Home {
     /// Whether the last process that loaded the faulty plugin is still running.
     fn holds_a_plugin(&self) -> bool {
         let process = fs::read_to_string(self.path("trace")).unwrap();
-        fs::read_to_string(format!("/proc/{process}/status")).is_ok_and(|status| !status.contains("zombie"))
+        fs::read_to_string(format!("/proc/{process}/status"))
+            .is_ok_and(|status| !status.contains("zombie"))
     }
 }
 
@@ -76,19 +98,28 @@ fn json(output: &Output) -> Value {
 }
 
 fn outcomes(output: &Output) -> Vec<Value> {
-    json(output)["commands"].as_array().unwrap().iter().map(|command| command["outcome"].clone()).collect()
+    json(output)["commands"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|command| command["outcome"].clone())
+        .collect()
 }
 
 #[track_caller]
 fn assert_says(output: &Output, status: i32, phrases: &[&str]) {
     let text = String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned();
     assert_eq!(output.status.code(), Some(status), "{text}");
-    phrases.iter().for_each(|phrase| assert!(text.contains(phrase), "no `{phrase}` in {text}"));
+    phrases
+        .iter()
+        .for_each(|phrase| assert!(text.contains(phrase), "no `{phrase}` in {text}"));
 }
 
 /// Cargo builds it beside the tests, because they depend on it.
 fn bdd_library() -> PathBuf {
-    std::env::current_exe().unwrap().with_file_name(format!("libinvar_bdd.{}", std::env::consts::DLL_EXTENSION))
+    std::env::current_exe()
+        .unwrap()
+        .with_file_name(format!("libinvar_bdd.{}", std::env::consts::DLL_EXTENSION))
 }
 
 #[test]
@@ -97,20 +128,53 @@ fn the_c_plugin_answers_a_model_and_takes_an_option() {
     let output = home.run("check marbles.spec --plugin libbfs.so -b bfs --json");
     assert_eq!(outcomes(&output), ["none", "found", "none"]);
     assert_eq!(json(&output)["commands"][1]["moves"], 6);
-    assert_says(&home.run("check marbles.spec Before --plugin libbfs.so -b bfs"), 0, &["bfs"]);
-    assert_says(&home.run("check marbles.spec Fifteen --plugin libbfs.so -b bfs --backend-option visits=2"), 3, &["too many visits"]);
-    assert_says(&home.run("check marbles.spec --plugin libbfs.so -b bfs --backend-option vists=2"), 2, &["`vists`", "visits"]);
-    assert_says(&home.run("explore marbles.spec --plugin libbfs.so -b bfs"), 2, &["bfs", "-b explicit"]);
+    assert_says(
+        &home.run("check marbles.spec Before --plugin libbfs.so -b bfs"),
+        0,
+        &["bfs"],
+    );
+    assert_says(
+        &home.run("check marbles.spec Fifteen --plugin libbfs.so -b bfs --backend-option visits=2"),
+        3,
+        &["too many visits"],
+    );
+    assert_says(
+        &home.run("check marbles.spec --plugin libbfs.so -b bfs --backend-option vists=2"),
+        2,
+        &["`vists`", "visits"],
+    );
+    assert_says(
+        &home.run("explore marbles.spec --plugin libbfs.so -b bfs"),
+        2,
+        &["bfs", "-b explicit"],
+    );
 }
 
 #[test]
 fn the_conformance_suite_passes_sound_plugins_and_fails_a_false_one() {
-    let home = Home::new().with_bfs("libbfs.so").with_faulty("libfaulty.so", &[]);
+    let home = Home::new()
+        .with_bfs("libbfs.so")
+        .with_faulty("libfaulty.so", &[]);
     fs::copy(bdd_library(), home.path("libbdd.so")).unwrap();
-    assert_says(&home.run("backends test bdd --plugin libbdd.so"), 0, &["0 declined, 0 failed"]);
-    assert_says(&home.run("backends test bfs --plugin libbfs.so"), 0, &["0 declined, 0 failed"]);
+    assert_says(
+        &home.run("backends test bdd --plugin libbdd.so"),
+        0,
+        &["0 declined, 0 failed"],
+    );
+    assert_says(
+        &home.run("backends test bfs --plugin libbfs.so"),
+        0,
+        &["0 declined, 0 failed"],
+    );
     let failing = home.run("backends test faulty --plugin libfaulty.so --backend-option fault=lie");
-    assert_says(&failing, 1, &["it answered none, and there is a witness", "its length of 0 is not allowed"]);
+    assert_says(
+        &failing,
+        1,
+        &[
+            "it answered none, and there is a witness",
+            "its length of 0 is not allowed",
+        ],
+    );
 }
 
 #[test]
@@ -122,20 +186,48 @@ fn plugins_are_found_in_each_place_and_listed_with_it() {
         .with_faulty("lib/invar/plugins/liba.so", &["-DNAME=\"installed\""]);
     fs::create_dir(home.path("bin")).unwrap();
     fs::hard_link(env!("CARGO_BIN_EXE_invar"), home.path("bin/invar")).unwrap();
-    let mut listing = home.command_of(&home.path("bin/invar"), "backends --json --plugin libnamed.so --plugin ./libnamed.so");
-    let listing = json(&listing.env("INVAR_PLUGIN_PATH", home.path("listed")).output().unwrap());
-    for (name, origin) in [("named", "--plugin"), ("listed", "INVAR_PLUGIN_PATH"), ("users", "user's"), ("installed", "installation's")] {
-        let entry = listing["backends"].as_array().unwrap().iter().find(|entry| entry["name"] == name).unwrap();
-        assert!(entry["origin"].as_str().unwrap().contains(origin), "{entry}");
+    let mut listing = home.command_of(
+        &home.path("bin/invar"),
+        "backends --json --plugin libnamed.so --plugin ./libnamed.so",
+    );
+    let listing = json(
+        &listing
+            .env("INVAR_PLUGIN_PATH", home.path("listed"))
+            .output()
+            .unwrap(),
+    );
+    for (name, origin) in [
+        ("named", "--plugin"),
+        ("listed", "INVAR_PLUGIN_PATH"),
+        ("users", "user's"),
+        ("installed", "installation's"),
+    ] {
+        let entry = listing["backends"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|entry| entry["name"] == name)
+            .unwrap();
+        assert!(
+            entry["origin"].as_str().unwrap().contains(origin),
+            "{entry}"
+        );
         assert_eq!(entry["abilities"], serde_json::json!(["reach"]));
     }
 }
 
 #[test]
 fn a_models_folder_loads_nothing() {
-    let home = Home::new().with_faulty("libfaulty.so", &[]).with_faulty("plugins/libfaulty.so", &[]).with_faulty("invar/plugins/libfaulty.so", &[]);
+    let home = Home::new()
+        .with_faulty("libfaulty.so", &[])
+        .with_faulty("plugins/libfaulty.so", &[])
+        .with_faulty("invar/plugins/libfaulty.so", &[]);
     let mut check = home.command("check marbles.spec -b faulty");
-    let output = check.env("INVAR_PLUGIN_PATH", ":").env("XDG_DATA_HOME", ".").output().unwrap();
+    let output = check
+        .env("INVAR_PLUGIN_PATH", ":")
+        .env("XDG_DATA_HOME", ".")
+        .output()
+        .unwrap();
     assert_says(&output, 2, &["no back end `faulty`"]);
     assert!(!home.path("trace").exists());
 }
@@ -160,7 +252,13 @@ fn a_library_that_cannot_be_used_gets_a_clear_error() {
         ("spaced.so", "its name \"a b\""),
         ("crash.so", "SIGSEGV"),
     ] {
-        assert_says(&home.run(&format!("check marbles.spec --plugin one.so --plugin {library}")), 2, &[library, phrase]);
+        assert_says(
+            &home.run(&format!(
+                "check marbles.spec --plugin one.so --plugin {library}"
+            )),
+            2,
+            &[library, phrase],
+        );
     }
 }
 
@@ -168,7 +266,11 @@ fn a_library_that_cannot_be_used_gets_a_clear_error() {
 fn a_broken_library_in_a_folder_is_only_a_warning() {
     let home = Home::new().with_bfs(".local/share/invar/plugins/libbfs.so");
     fs::write(home.path(".local/share/invar/plugins/junk.so"), "junk").unwrap();
-    assert_says(&home.run("check marbles.spec -b bfs"), 0, &["junk.so", "not a shared library"]);
+    assert_says(
+        &home.run("check marbles.spec -b bfs"),
+        0,
+        &["junk.so", "not a shared library"],
+    );
 }
 
 #[test]
@@ -190,8 +292,15 @@ fn a_fault_costs_only_its_own_command() {
         assert_eq!(outcomes(&output), ["none", "unknown", "none"], "{fault}");
         assert_eq!(json(&output)["commands"][0]["backend"], "faulty");
         let report = json(&output).to_string();
-        assert!(report.contains(phrase) && !output.status.success(), "{fault}: {report}");
-        assert!(fault.starts_with("hoard") || json(&output)["diagnostics"].to_string().contains("faulty"), "{fault}: {report}");
+        assert!(
+            report.contains(phrase) && !output.status.success(),
+            "{fault}: {report}"
+        );
+        assert!(
+            fault.starts_with("hoard")
+                || json(&output)["diagnostics"].to_string().contains("faulty"),
+            "{fault}: {report}"
+        );
         assert!(!home.holds_a_plugin(), "{fault}");
     }
 }
@@ -199,21 +308,36 @@ fn a_fault_costs_only_its_own_command() {
 #[test]
 fn a_plugin_ends_when_invar_is_killed() {
     let home = Home::new().with_faulty("libfaulty.so", &[]);
-    let mut command = home.command("check marbles.spec Fifteen --plugin libfaulty.so -b faulty --backend-option fault=hang");
-    let mut invar = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut command = home.command(
+        "check marbles.spec Fifteen --plugin libfaulty.so -b faulty --backend-option fault=hang",
+    );
+    let mut invar = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut noise = invar.stderr.take().unwrap();
     std::io::Read::read_exact(&mut noise, &mut [0; 5]).unwrap();
     invar.kill().unwrap();
     invar.wait().unwrap();
     // The plugin holds the other end of this pipe for as long as it lives.
-    assert!(std::io::read_to_string(noise).unwrap().contains("on standard output"));
+    assert!(
+        std::io::read_to_string(noise)
+            .unwrap()
+            .contains("on standard output")
+    );
 }
 
 #[test]
 fn auto_uses_the_bdd_plugin_when_it_is_installed() {
     let home = Home::new();
-    let model = "type Lamp = 1..70  var lit: set Lamp  init { no lit }  trans light[l: Lamp] { l in lit' }";
+    let model =
+        "type Lamp = 1..70  var lit: set Lamp  init { no lit }  trans light[l: Lamp] { l in lit' }";
     fs::write(home.path("lamps.spec"), model).unwrap();
-    let output = home.command("explore lamps.spec --json").env("INVAR_PLUGIN_PATH", bdd_library()).output().unwrap();
+    let output = home
+        .command("explore lamps.spec --json")
+        .env("INVAR_PLUGIN_PATH", bdd_library())
+        .output()
+        .unwrap();
     assert_says(&output, 0, &[&(1u128 << 70).to_string(), "bdd"]);
 }

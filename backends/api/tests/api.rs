@@ -259,7 +259,11 @@ fn answer_to(problem: &str) -> String {
             unused
         }};
     }
-    let [problem, settings] = [problem, &serde_json::to_string(&Settings::default()).unwrap()].map(|json| CString::new(json).unwrap());
+    let [problem, settings] = [
+        problem,
+        &serde_json::to_string(&Settings::default()).unwrap(),
+    ]
+    .map(|json| CString::new(json).unwrap());
     let host = InvarHost {
         problem: problem.as_ptr(),
         settings: settings.as_ptr(),
@@ -285,8 +289,39 @@ fn answer_to(problem: &str) -> String {
 fn neither_a_panic_nor_a_malformed_problem_crosses_the_boundary() {
     let sound = serde_json::to_string(&Problem::default()).unwrap();
     let dangling = sound.replace("\"invariants\":[]", "\"invariants\":[9]");
-    for (problem, phrase) in [(&sound[..], "it panicked: out of ideas"), (&sound[..20], "could not read"), (&dangling, "does not exist")] {
+    for (problem, phrase) in [
+        (&sound[..], "it panicked: out of ideas"),
+        (&sound[..20], "could not read"),
+        (&dangling, "does not exist"),
+    ] {
         let answer = answer_to(problem);
-        assert!(answer.contains("Failed") && answer.contains(phrase), "{answer}");
+        assert!(
+            answer.contains("Failed") && answer.contains(phrase),
+            "{answer}"
+        );
     }
+}
+
+/// A change to the JSON forms that breaks this test needs a new ABI version.
+#[test]
+fn the_guide_shows_the_real_example_and_the_real_json() {
+    let guide = include_str!("../../../docs/plugins.md");
+    assert!(guide.contains(include_str!("../examples/layers.rs")));
+    let blocks: Vec<&str> = guide
+        .split("```")
+        .filter_map(|block| block.strip_prefix("json\n"))
+        .collect();
+    let problem: Problem = serde_json::from_str(blocks[0]).unwrap();
+    assert_eq!(
+        serde_json::to_value(&problem).unwrap(),
+        serde_json::from_str::<Value>(blocks[0]).unwrap()
+    );
+    let answers: Vec<Answer> = blocks[1]
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let Outcome::Found(witness) = &answers[0].outcome else {
+        panic!("the first answer has no witness")
+    };
+    assert_eq!(audit::truth(&problem, witness), Ok(()));
 }

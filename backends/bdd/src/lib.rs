@@ -12,6 +12,7 @@ mod netlist;
 mod order;
 mod paths;
 mod query;
+mod reductions;
 mod relation;
 mod space;
 
@@ -78,7 +79,7 @@ impl Backend for Diagrams {
                 on_progress,
                 on_witness,
             };
-            let answer = catch_unwind(AssertUnwindSafe(|| query::answer(problem, &context)));
+            let answer = catch_unwind(AssertUnwindSafe(|| query::answer(&problem, &context)));
             let _ = events.send(Event::Finished(answer));
         };
         if thread::Builder::new()

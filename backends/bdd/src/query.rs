@@ -1,10 +1,7 @@
 //! Answers each kind of query.
 
 use invar_backend::{Answer, Context, Outcome, Stop};
-use invar_ir::{
-    Interval, Length, Mentions, Modality, NodeId, Problem, QueryKind, Reach, Role, Sort, Var,
-    VarId, Witness,
-};
+use invar_ir::{Length, Mentions, Modality, NodeId, Problem, QueryKind, Reach, VarId, Witness};
 use invar_symbolic::Lit;
 use rustc_hash::FxHashMap;
 
@@ -16,13 +13,14 @@ use crate::netlist::Netlist;
 use crate::paths::{Path, Search, Tiers};
 use crate::relation::Relation;
 use crate::space::{Point, Space};
-use crate::{census, halt};
+use crate::{census, halt, reductions};
 
-pub fn answer(mut problem: Problem, context: &Context) -> Answer {
+pub fn answer(original: &Problem, context: &Context) -> Answer {
+    let mut problem = original.clone();
     if matches!(problem.query.kind, QueryKind::Satisfy) {
         problem.actions.clear();
     }
-    let counter = count_steps(&mut problem);
+    let counter = reductions::count_steps(&mut problem);
     let asked = Asked::new(problem, counter, context);
     let (outcome, reachable) = match &asked.problem().query.kind {
         QueryKind::Satisfy => (asked.satisfy(), None),
@@ -31,7 +29,7 @@ pub fn answer(mut problem: Problem, context: &Context) -> Answer {
             (Outcome::Explored(census), Some(reachable))
         }
         QueryKind::Reach(reach) => asked.reach(reach),
-        QueryKind::Cycle(length) => asked.cycle(*length),
+        QueryKind::Cycle(length) => asked.cycle(original, *length),
     };
     let is_faulty = |reachable: Bdd| {
         asked
@@ -43,49 +41,6 @@ pub fn answer(mut problem: Problem, context: &Context) -> Answer {
         fault_reachable: reachable.map(is_faulty),
         ..outcome.into()
     }
-}
-
-/// A search by distance can keep only a greatest length, and one by cost none. The other bounds
-/// become part of the goal, on a variable that counts steps as far as they matter.
-fn count_steps(problem: &mut Problem) -> Option<VarId> {
-    let QueryKind::Reach(reach) = &mut problem.query.kind else {
-        return None;
-    };
-    let (min, max) = (
-        i128::from(reach.length.min),
-        reach
-            .length
-            .max
-            .filter(|_| reach.cost.is_some())
-            .map(i128::from),
-    );
-    let top = max.map_or(min, |max| max + 1);
-    if top == 0 {
-        return None;
-    }
-    let graph = &mut problem.graph;
-    let var = graph.declare(Var {
-        name: "steps".into(),
-        sort: Sort::Int,
-        range: Interval::new(0, top),
-        role: Role::State,
-    });
-    let (steps, limit) = (graph.var(var), graph.int(top));
-    let (more, allowed) = (
-        graph.offset(steps, 1),
-        graph.within(steps, Interval::new(min, max.unwrap_or(top))),
-    );
-    reach.goal = graph.and([reach.goal, allowed]);
-    problem.init.push(invar_ir::Constraint {
-        formula: graph.is(steps, 0),
-        origin: invar_ir::Origin(0),
-    });
-    problem
-        .every_step
-        .updates
-        .push((var, graph.min(more, limit)));
-    problem.state.push(var);
-    Some(var)
 }
 
 /// A problem, with every formula that its query needs in the circuit.
@@ -346,7 +301,7 @@ impl<'a> Asked<'a> {
         )
     }
 
-    fn cycle(&self, length: Length) -> (Outcome, Option<Bdd>) {
+    fn cycle(&self, original: &Problem, length: Length) -> (Outcome, Option<Bdd>) {
         let (steps, everywhere) = (self.steps(), &self.space.store.all);
         let (runs, reachable) = (
             self.runs(&steps),
@@ -354,7 +309,10 @@ impl<'a> Asked<'a> {
         );
         let hull = runs.hull(&reachable);
         if length.max.is_some() && !hull.is_empty() {
-            return (self.shortest_lasso(), Some(reachable));
+            return (
+                reductions::shortest_lasso(original, length, self.space.store.context),
+                Some(reachable),
+            );
         }
         let found = self.witnesses(self.init(), |starts| {
             let mut path = Search::new(&steps, starts.clone(), everywhere.clone())
@@ -367,9 +325,5 @@ impl<'a> Asked<'a> {
             found.unwrap_or(Outcome::None { complete: true }),
             Some(reachable),
         )
-    }
-
-    fn shortest_lasso(&self) -> Outcome {
-        Stop::Refused("a bounded cycle".into()).into()
     }
 }

@@ -10,6 +10,9 @@ use z3::ast::{Array, Ast, BV, Bool, Dynamic, atmost, exists_const};
 use crate::number::{Arithmetic, Number, bit, resized, word_literal};
 use crate::term::{Shape, Term, all, z3_sort};
 
+/// Z3 converts integers to words slowly, so a number with no more values than this picks its word.
+const FEW_VALUES: u128 = 256;
+
 pub struct Encoder {
     pub arithmetic: Arithmetic,
     /// Whether to use Z3's own cardinality constraints, which are not standard SMT-LIB.
@@ -201,6 +204,15 @@ impl Encoder {
             Op::PopCount => result(self.arithmetic.count(&bits_of(bits(0)))),
             Op::Wrap(0) => Term::Number(literal(0)),
             Op::Wrap(width) => result(number(0).wrapped(*width)),
+            Op::ToBits(width)
+                if self.arithmetic == Arithmetic::Integers && range(0).size() <= FEW_VALUES =>
+            {
+                let offsets = Interval::new(0, range(0).hi - range(0).lo);
+                let offset = number(0).add(&literal(-range(0).lo), offsets);
+                Term::chosen(&offset, offsets, &|offset| {
+                    Term::Bits(word_literal(&(range(0).lo + i128::from(offset)), *width))
+                })
+            }
             Op::ToBits(width) => Term::Bits(number(0).to_bits(*width)),
             Op::ToInt => result(self.arithmetic.of_bits(bits(0))),
             Op::Resize(width) => Term::Bits(resized(bits(0), false, *width)),

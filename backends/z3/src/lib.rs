@@ -120,8 +120,10 @@ fn in_own_context<T: Send>(context: &Context, work: impl FnOnce() -> T + Send) -
 /// An SMT-LIB script that is satisfiable just if the problem has a witness within its bound.
 pub fn smtlib(problem: &Problem) -> Result<String, String> {
     let (settings, cancel) = Default::default();
-    in_own_context(&Context::new(&settings, &cancel), || script::of(problem)).flatten().map_err(|stop| match stop {
-        Stop::Refused(why) | Stop::GaveUp(why) | Stop::Failed(why) => why,
-        Stop::Cancelled | Stop::Memory => "there is not enough memory".into(),
-    })
+    in_own_context(&Context::new(&settings, &cancel), || script::of(problem))
+        .flatten()
+        .map_err(|stop| match stop {
+            Stop::Refused(why) | Stop::GaveUp(why) | Stop::Failed(why) => why,
+            Stop::Cancelled | Stop::Memory => "there is not enough memory".into(),
+        })
 }

@@ -13,7 +13,10 @@ struct Recorder {
 }
 
 pub fn of(problem: &Problem) -> Result<String, Stop> {
-    let mut recorder = Recorder { encoder: Encoder::new(crate::arithmetic_for(problem), false), assertions: z3::Solver::new() };
+    let mut recorder = Recorder {
+        encoder: Encoder::new(crate::arithmetic_for(problem), false),
+        assertions: z3::Solver::new(),
+    };
     invar_symbolic::assert_bounded(problem, &mut recorder)?;
     Ok(recorder.assertions.to_smt2())
 }
@@ -21,7 +24,10 @@ pub fn of(problem: &Problem) -> Result<String, Stop> {
 impl Solver for Recorder {
     fn assert(&mut self, graph: &mut Graph, formula: NodeId) -> Result<(), Stop> {
         let term = self.encoder.term(graph, formula, &|| false)?;
-        self.encoder.domain.drain(..).for_each(|in_range| self.assertions.assert(in_range));
+        self.encoder
+            .domain
+            .drain(..)
+            .for_each(|in_range| self.assertions.assert(in_range));
         self.assertions.assert(term.formula());
         Ok(())
     }

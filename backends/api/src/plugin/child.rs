@@ -11,9 +11,9 @@ use std::thread;
 use std::time::Duration;
 
 use super::host;
-use super::signals::{end_process, wake_when_orphaned};
 use super::library::Library;
 use super::protocol::{Message, Request, send};
+use super::signals::{end_process, wake_when_orphaned};
 use crate::{Answer, Outcome, Stop};
 
 const MEMORY_POLL: Duration = Duration::from_millis(20);

@@ -14,8 +14,8 @@ use std::time::{Duration, Instant};
 
 use invar_ir::Problem;
 
-use super::signals::signal_group;
 use super::protocol::{LoadError, Manifest, Message, Request, send};
+use super::signals::signal_group;
 use crate::{Ability, Answer, Backend, Context, Outcome, Progress, Stop, audit};
 
 /// How long a cancelled plugin has to return.
@@ -80,7 +80,8 @@ impl Plugin {
             request(problem, context)
                 .map_err(|error| format!("could not be sent its problem: {error}"))?,
         );
-        let (mut deadline, mut progress, mut reported) = (None, Progress::default(), Instant::now());
+        let (mut deadline, mut progress, mut reported) =
+            (None, Progress::default(), Instant::now());
         let (mut loaded, mut wanted) = (false, true);
         loop {
             if deadline.is_none() && (!wanted || context.is_cancelled()) {
@@ -237,7 +238,9 @@ impl Process {
     }
 
     fn signal(&self, signal: i32) {
-        self.child.iter().for_each(|child| signal_group(child.id(), signal));
+        self.child
+            .iter()
+            .for_each(|child| signal_group(child.id(), signal));
     }
 
     /// Kills the child and all that it started, and says how it ended.
