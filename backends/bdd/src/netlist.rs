@@ -193,7 +193,7 @@ impl<'a> Netlist<'a> {
             self.prepared.insert(id);
             match self.problem.graph[id].op {
                 Op::Var(var) if self.problem.graph[var].role != Role::Label => {
-                    drop(self.domain(&[var]))
+                    _ = self.domain(&[var]);
                 }
                 Op::Exists => {
                     let args = self.problem.graph[id].args.clone();
