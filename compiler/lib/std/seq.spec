@@ -21,19 +21,21 @@ fun idxOf[s: Int -> univ, e: univ]: lone Int { min[s.e] }
 fun lastIdxOf[s: Int -> univ, e: univ]: lone Int { max[s.e] }
 
 // Without the first element, or the last.
-fun rest[s: Int -> univ]: s { { i: domain[s], e: s[i + 1] } }
-fun butlast[s: Int -> univ]: s { { i: domain[s] | i < #s - 1 } <: s }
+fun rest[s: Int -> univ]: Int -> lone range[s] { { i: domain[s], e: s[i + 1] } }
+fun butlast[s: Int -> univ]: Int -> lone range[s] { { i: domain[s] | i < #s - 1 } <: s }
 
-fun setAt[s: Int -> univ, i: Int, e: univ]: Int -> (range[s] + e) { s ++ i -> e }
-fun add[s: Int -> univ, e: univ]: Int -> (range[s] + e) { s + (#s) -> e }
+fun setAt[s: Int -> univ, i: Int, e: univ]: Int -> lone (range[s] + e) { s ++ i -> e }
+fun add[s: Int -> univ, e: univ]: Int -> lone (range[s] + e) { s + (#s) -> e }
 
-fun insert[s: Int -> univ, i: Int, e: univ]: Int -> (range[s] + e) {
+fun insert[s: Int -> univ, i: Int, e: univ]: Int -> lone (range[s] + e) {
   { j: domain[s] | j < i } <: s + i -> e + ~{ old: domain[s], new: {old + 1} | old >= i }.s
 }
 
-fun delete[s: Int -> univ, i: Int]: s { { j: domain[s], e: j < i implies s[j] else s[j + 1] } }
+fun delete[s: Int -> univ, i: Int]: Int -> lone range[s] { { j: domain[s], e: j < i implies s[j] else s[j + 1] } }
 
-fun append[front, back: Int -> univ]: front + back { front + ~{ old: domain[back], new: {old + #front} }.back }
+fun append[front, back: Int -> univ]: Int -> lone range[front + back] {
+  front + ~{ old: domain[back], new: {old + #front} }.back
+}
 
 // From one index to another, both included.
-fun subseq[s: Int -> univ, start, end: Int]: s { { i: domain[s], e: s[start + i] | start + i <= end } }
+fun subseq[s: Int -> univ, start, end: Int]: Int -> lone range[s] { { i: domain[s], e: s[start + i] | start + i <= end } }

@@ -11,8 +11,8 @@ fact { pred/totalOrder[elem, Ord.First, Ord.Next] }
 fun first: one elem { Ord.First }
 fun last: one elem { elem - Ord.Next.elem }
 
-fun next: elem -> elem { Ord.Next }
-fun prev: elem -> elem { ~(Ord.Next) }
+fun next: elem -> lone elem { Ord.Next }
+fun prev: elem -> lone elem { ~(Ord.Next) }
 
 // All that come after, or before.
 fun nexts[e: elem]: set elem { e.^(Ord.Next) }
