@@ -1,13 +1,48 @@
 //! Lowering: from the typed model and one command to an IR problem, and from a witness back to a trace.
 
+mod body;
+mod branching;
+mod calls;
+mod codec;
+mod comparisons;
+mod decode;
+mod existentials;
+mod expr;
+mod grids;
+mod layout;
+mod limits;
+mod lowerer;
+mod matrix;
+mod measure;
+mod numbers;
+mod operators;
+mod overflow;
+mod picture;
+mod premises;
+mod prime;
+mod quantifiers;
+mod query;
+mod records;
+mod scalar;
+mod signatures;
+mod storage;
+mod symmetry;
+mod syntax;
+mod system;
+mod tableau;
+mod value;
+mod writes;
+
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use invar_ir::{Problem, Witness};
+use invar_ir::Problem;
 
+use self::decode::Decoder;
+use self::lowerer::Lowerer;
 use crate::Span;
 use crate::diagnostic::Diagnostic;
-use crate::instance::{Trace, World};
+use crate::instance::World;
 use crate::loader::Loader;
 use crate::model::{CommandId, Model, TransitionId};
 
@@ -67,34 +102,36 @@ pub struct Lowered {
     pub transitions: Vec<Option<TransitionId>>,
     /// What lowering noticed, such as a stored `Int` that limits the verdict.
     pub warnings: Vec<Diagnostic>,
+    /// Whether a search of the problem meets every reachable state of the model, so that its word on
+    /// faults holds for the model. A property's monitors may keep it from some.
+    pub covers_system: bool,
+    decoder: Decoder,
 }
 
 /// Lowers `command`; `None` if `purpose` does not apply to it. The checks in its `using` are assumed.
+/// Recursion in the model is recursion here, so call it on a large stack.
 pub fn lower(
     model: &Model,
     command: CommandId,
-    _purpose: Purpose,
-    _options: Options,
+    purpose: Purpose,
+    options: Options,
 ) -> Result<Option<Lowered>, Diagnostic> {
-    Err(Diagnostic::error(
-        model[command].span,
-        "commands are not lowered yet",
-    ))
-}
-
-impl Lowered {
-    /// Reads a back end's witness. The error says how it is malformed.
-    pub fn decode(&self, _witness: &Witness) -> Result<Trace, String> {
-        Err("witnesses are not decoded yet".into())
+    let mut lowerer = Lowerer::new(model, &model[command], options);
+    let problem = lowerer.problem(purpose);
+    let decoder = problem.as_ref().map(|problem| lowerer.decoder(problem));
+    if let Some(error) = lowerer.error {
+        return Err(error);
     }
-
-    /// For [`Purpose::Fault`]: the assignment at fault in the witness's last step.
-    pub fn fault(&self, _witness: &Witness) -> Option<&Site> {
-        None
-    }
-
-    /// For [`Purpose::Measure`]: the obligation that the witness breaks.
-    pub fn failed_obligation(&self, _witness: &Witness) -> Option<&Site> {
-        None
-    }
+    Ok(problem.zip(decoder).map(|(problem, decoder)| Lowered {
+        problem: Problem {
+            graph: lowerer.g,
+            ..problem
+        },
+        world: Arc::new(lowerer.world),
+        sites: lowerer.sites,
+        transitions: decoder.transitions(),
+        warnings: lowerer.warnings,
+        covers_system: lowerer.covers_system,
+        decoder,
+    }))
 }

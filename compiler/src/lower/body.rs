@@ -1,0 +1,548 @@
+//! Reads a transition's body: which places each branch writes, and what is left to test.
+
+use std::ops::ControlFlow;
+
+use invar_ir::{Interval, Mentions, NodeId, Role, Sort, Var, VarId};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::calls::names;
+use super::codec::Codec;
+use super::lowerer::Lowerer;
+use super::quantifiers::Binding;
+use super::value::Val;
+use crate::Span;
+use crate::diagnostic::Diagnostic;
+use crate::model::{BinaryOp, Decl, Expr, ExprKind, LocalId, Quantifier, Stored};
+
+/// The tuples of a variable that start with these keys, and then (if given) go on with an element.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub variable: Stored,
+    pub keys: Vec<Val>,
+    pub element: Option<Val>,
+}
+
+#[derive(Clone)]
+pub enum Content {
+    /// Whatever the body allows.
+    Free,
+    Assigned(Val),
+    /// The element is put in, or else taken out.
+    Member(bool),
+}
+
+#[derive(Clone)]
+pub struct Write {
+    pub place: Place,
+    /// Whether the branch that writes it is taken.
+    pub condition: NodeId,
+    pub content: Content,
+    pub span: Span,
+}
+
+/// What a step must satisfy.
+pub enum Demand {
+    Known(NodeId),
+    /// A formula that is lowered once the next state is known, with these names bound.
+    Test(Expr, Vec<(LocalId, Val)>),
+    /// The write with this index can be carried out.
+    Assignment(usize),
+    All(Vec<Demand>),
+    /// The one that this number picks.
+    Branch(NodeId, Vec<Demand>),
+    If(NodeId, Box<Demand>, Box<Demand>),
+}
+
+/// What a `let` name or a parameter stands for, as far as writing goes.
+#[derive(Clone, Default)]
+struct Alias {
+    variable: Option<Stored>,
+    place: Option<Place>,
+    writes: Vec<Write>,
+}
+
+#[derive(Default)]
+pub struct Body {
+    pub writes: Vec<Write>,
+    pub inputs: Vec<VarId>,
+    /// Constraints that leave each step one value of the inputs.
+    pub pins: Vec<NodeId>,
+    aliases: FxHashMap<LocalId, Alias>,
+}
+
+impl Lowerer<'_> {
+    /// An input that this body does not use yet. Bodies share them.
+    pub fn input(&mut self, body: &mut Body, name: &str, sort: Sort, range: Interval) -> NodeId {
+        let var = Var {
+            name: name.into(),
+            sort,
+            range,
+            role: Role::Input,
+        };
+        let spare = self
+            .system
+            .inputs
+            .iter()
+            .copied()
+            .find(|input| self.g[*input] == var && !body.inputs.contains(input));
+        let input = spare.unwrap_or_else(|| self.g.declare(var));
+        self.system.inputs.extend(spare.is_none().then_some(input));
+        body.inputs.push(input);
+        self.g.var(input)
+    }
+
+    fn may_write(&mut self, expr: &Expr, body: &Body) -> bool {
+        let summary = self.syntax.summary(self.model, expr);
+        summary.traits.looks_ahead
+            || summary.free.iter().any(|local| {
+                body.aliases
+                    .get(local)
+                    .is_some_and(|alias| !alias.writes.is_empty())
+            })
+    }
+
+    /// Notes what `expr` writes where `condition` holds, and gives what it demands.
+    pub fn read_body(&mut self, expr: &Expr, condition: NodeId, body: &mut Body) -> Demand {
+        if self.has_failed() || !self.may_write(expr, body) {
+            return Demand::Known(self.formula(expr));
+        }
+        self.at(expr.span, |this| match &*expr.kind {
+            ExprKind::And(parts) => this.read_all(parts, condition, body),
+            ExprKind::Or(parts) => {
+                let picked = this.pick(parts.len(), condition, body);
+                let branches = (0..).zip(parts).map(|(at, part)| {
+                    let taken = this.is_picked(picked, at, condition);
+                    this.read_body(part, taken, body)
+                });
+                Demand::Branch(picked, branches.collect())
+            }
+            ExprKind::Implies(test, then) => this.read_if(test, then, None, condition, body),
+            ExprKind::IfElse(test, then, otherwise) => {
+                this.read_if(test, then, Some(otherwise), condition, body)
+            }
+            ExprKind::Let(local, value, inner) => this.with_aliases(
+                &[*local],
+                std::slice::from_ref(value),
+                body,
+                |this, _, body| this.read_body(inner, condition, body),
+            ),
+            ExprKind::Call(function, args) => {
+                let params = names(&this.model[*function].params).collect_vec();
+                this.with_aliases(&params, args, body, |this, args, body| {
+                    this.in_call(*function, args, |this, inner| {
+                        this.read_body(inner, condition, body)
+                    })
+                })
+            }
+            ExprKind::Step(transition, args) if this.system.enter(*transition) => {
+                let called = &this.model[*transition];
+                let demand = this.with_aliases(
+                    &names(&called.params).collect_vec(),
+                    args,
+                    body,
+                    |this, args, body| {
+                        Demand::All(vec![
+                            Demand::Known(this.arguments_conform(&called.params, &args)),
+                            this.read_body(&called.body, condition, body),
+                        ])
+                    },
+                );
+                this.system.leave();
+                demand
+            }
+            ExprKind::Quantified(Quantifier::All, decls, inner) => {
+                this.read_each(decls, inner, condition, body)
+            }
+            ExprKind::Quantified(Quantifier::Some, decls, inner) => {
+                this.read_some(decls, inner, condition, body)
+            }
+            _ => this.read_leaf(expr, condition, body),
+        })
+    }
+
+    fn read_all(&mut self, parts: &[Expr], condition: NodeId, body: &mut Body) -> Demand {
+        let (start, mut demands) = (body.writes.len(), Vec::new());
+        for part in parts {
+            let earlier = body.writes.len();
+            match self.read_body(part, condition, body) {
+                Demand::Known(NodeId::FALSE) => {
+                    body.writes.truncate(start);
+                    return Demand::Known(NodeId::FALSE);
+                }
+                demand => demands.push(demand),
+            }
+            self.refuse_mixed(&body.writes[start..earlier], &body.writes[earlier..]);
+        }
+        Demand::All(demands)
+    }
+
+    fn refuse_mixed(&mut self, earlier: &[Write], later: &[Write]) {
+        let kind = |write: &&Write| {
+            (
+                write.place.variable,
+                write.place.keys.is_empty() && write.place.element.is_none(),
+            )
+        };
+        let (earlier, later) = (
+            earlier.iter().unique_by(kind).collect_vec(),
+            later.iter().unique_by(kind).collect_vec(),
+        );
+        let mut pairs = earlier.iter().cartesian_product(&later);
+        if let Some((a, b)) = pairs.find(|(a, b)| kind(a).0 == kind(b).0 && kind(a).1 != kind(b).1)
+        {
+            let (whole, part) = if kind(a).1 { (a, b) } else { (b, a) };
+            let error = Diagnostic::error(
+                b.span,
+                format!(
+                    "`{}` is primed both whole and by cell",
+                    self.model.name(a.place.variable)
+                ),
+            );
+            let error = error
+                .with_label(whole.span, "this writes all of it")
+                .with_label(part.span, "this writes one part, and keeps the rest");
+            self.report(error.with_help("use one of the two on this branch"));
+        }
+    }
+
+    /// An input that picks one of `count` branches where `condition` holds.
+    fn pick(&mut self, count: usize, condition: NodeId, body: &mut Body) -> NodeId {
+        if count <= 1 {
+            return self.g.int(0);
+        }
+        let picked = self.input(
+            body,
+            "branch",
+            Sort::Int,
+            Interval::new(0, count as i128 - 1),
+        );
+        let first = self.g.is(picked, 0);
+        body.pins.push(self.g.or([condition, first]));
+        picked
+    }
+
+    fn is_picked(&mut self, picked: NodeId, branch: i128, condition: NodeId) -> NodeId {
+        let this_one = self.g.is(picked, branch);
+        self.g.and([condition, this_one])
+    }
+
+    fn read_if(
+        &mut self,
+        test: &Expr,
+        then: &Expr,
+        otherwise: Option<&Expr>,
+        condition: NodeId,
+        body: &mut Body,
+    ) -> Demand {
+        let test = self.formula(test);
+        let conditions = [
+            self.g.and([condition, test]),
+            self.g.and_not(condition, test),
+        ];
+        let [then, otherwise] =
+            [(Some(then), conditions[0]), (otherwise, conditions[1])].map(|(branch, taken)| {
+                match branch {
+                    Some(branch) if taken != NodeId::FALSE => self.read_body(branch, taken, body),
+                    _ => Demand::Known(NodeId::TRUE),
+                }
+            });
+        Demand::If(test, then.into(), otherwise.into())
+    }
+
+    fn read_each(
+        &mut self,
+        decls: &[Decl],
+        inner: &Expr,
+        condition: NodeId,
+        body: &mut Body,
+    ) -> Demand {
+        let mut demands = Vec::new();
+        self.each_finite_case(
+            decls,
+            Binding::Expand(Role::Bound),
+            "an `all` that writes",
+            |this, case| {
+                this.collect_bounds(decls, condition, body);
+                let taken = this.g.and([condition, case.condition]);
+                demands.push(Demand::If(
+                    case.condition,
+                    this.read_body(inner, taken, body).into(),
+                    Demand::Known(NodeId::TRUE).into(),
+                ));
+            },
+        );
+        Demand::All(demands)
+    }
+
+    fn read_some(
+        &mut self,
+        decls: &[Decl],
+        inner: &Expr,
+        condition: NodeId,
+        body: &mut Body,
+    ) -> Demand {
+        let mut cases = Vec::new();
+        self.each_case(decls, Binding::Expand(Role::Input), &mut |this, case| {
+            this.collect_bounds(decls, condition, body);
+            cases.push(case.clone());
+            ControlFlow::Continue(())
+        });
+        let picked = self.pick(cases.len(), condition, body);
+        let branches = (0..).zip(cases).map(|(at, case)| {
+            let taken = self.is_picked(picked, at, condition);
+            body.inputs.extend(
+                case.vars
+                    .iter()
+                    .filter(|var| !body.inputs.contains(var))
+                    .collect_vec(),
+            );
+            let demand = self.with_locals(names(decls).zip(case.values), |this| {
+                this.read_body(inner, taken, body)
+            });
+            Demand::All(vec![Demand::Known(case.condition), demand])
+        });
+        Demand::Branch(picked, branches.collect())
+    }
+
+    /// Runs `read` with each name bound to its expression's value, and to what that writes.
+    fn with_aliases<T>(
+        &mut self,
+        names: &[LocalId],
+        exprs: &[Expr],
+        body: &mut Body,
+        read: impl FnOnce(&mut Self, Vec<Val>, &mut Body) -> T,
+    ) -> T {
+        let values = self.eval_all(exprs);
+        let aliases = exprs.iter().map(|expr| {
+            let start = body.writes.len();
+            self.collect(expr, NodeId::TRUE, body);
+            Alias {
+                variable: self.variable_of(expr, body),
+                place: self.place_of(expr, body),
+                writes: body.writes.split_off(start),
+            }
+        });
+        let aliases = aliases.collect_vec();
+        let outer = names
+            .iter()
+            .zip(aliases)
+            .map(|(&name, alias)| body.aliases.insert(name, alias))
+            .collect_vec();
+        let result = self.with_locals(names.iter().copied().zip(values.clone()), |this| {
+            read(this, values, body)
+        });
+        body.aliases.extend(
+            names
+                .iter()
+                .copied()
+                .zip(outer.into_iter().map(Option::unwrap_or_default)),
+        );
+        result
+    }
+
+    fn variable_of(&self, expr: &Expr, body: &Body) -> Option<Stored> {
+        match *expr.kind {
+            ExprKind::Stored(stored) => Some(stored).filter(|stored| {
+                self.model.is_variable(*stored) && self.storage.layouts.contains_key(stored)
+            }),
+            ExprKind::Local(local) => body.aliases.get(&local)?.variable,
+            _ => None,
+        }
+    }
+
+    /// The variable or cell that `expr` primes, if it is just that.
+    fn place_of(&mut self, expr: &Expr, body: &Body) -> Option<Place> {
+        match &*expr.kind {
+            ExprKind::Prime(inner) => Some(Place {
+                variable: self.variable_of(inner, body)?,
+                keys: Vec::new(),
+                element: None,
+            }),
+            ExprKind::Local(local) => body.aliases.get(local)?.place.clone(),
+            ExprKind::Binary(BinaryOp::Join, index, table) if index.arity == 1 => {
+                let mut place = self.place_of(table, body)?;
+                let key = self.eval(index);
+                if self
+                    .nodes_of(&key)
+                    .into_iter()
+                    .any(|node| self.g.mentions(node, Mentions::NEXT))
+                {
+                    let error = Diagnostic::error(
+                        index.span,
+                        format!(
+                            "the index of a cell of `{}` is primed",
+                            self.model.name(place.variable)
+                        ),
+                    );
+                    self.report(error.with_help("a step writes the cell that the index names before the step; name the new index with `let` or `some`"));
+                }
+                place.keys.push(key);
+                Some(place)
+            }
+            _ => None,
+        }
+    }
+
+    fn read_leaf(&mut self, expr: &Expr, condition: NodeId, body: &mut Body) -> Demand {
+        let start = body.writes.len();
+        let known = self.known_write(expr, condition, body);
+        let demand = match &known {
+            Some((_, Content::Assigned(_))) => Demand::Assignment(body.writes.len()),
+            _ => Demand::Test(expr.clone(), self.environment(expr)),
+        };
+        match known {
+            Some((place, content)) => body.writes.push(Write {
+                place,
+                condition,
+                content,
+                span: expr.span,
+            }),
+            None => self.collect(expr, condition, body),
+        }
+        self.refuse_mixed(&body.writes[start..], &body.writes[start..]);
+        demand
+    }
+
+    /// The place and its content, if `expr` leaves no choice of that. It notes what else `expr` writes.
+    fn known_write(
+        &mut self,
+        expr: &Expr,
+        condition: NodeId,
+        body: &mut Body,
+    ) -> Option<(Place, Content)> {
+        let (positive, inner) = if let ExprKind::Not(inner) = &*expr.kind {
+            (false, inner)
+        } else {
+            (true, expr)
+        };
+        let cell = |this: &mut Self, expr: &Expr| {
+            this.place_of(expr, body)
+                .filter(|place| place.keys.iter().all(Val::is_scalar))
+        };
+        let codec =
+            |this: &Self, place: &Place| this.storage.layouts[&place.variable].codec.clone();
+        let (place, content, source) = match &*inner.kind {
+            ExprKind::Equal(a, b) if positive => {
+                let (place, source) = cell(self, a)
+                    .map(|place| (place, b))
+                    .or_else(|| Some((cell(self, b)?, a)))?;
+                (place, Content::Assigned(self.eval(source)), Some(source))
+            }
+            ExprKind::Size(Quantifier::No, a) if positive => (
+                cell(self, a)?,
+                Content::Assigned(self.empty(a.arity.into())),
+                None,
+            ),
+            ExprKind::Holds(a) => {
+                let place = cell(self, a).filter(|place| *codec(self, place) == Codec::Bool)?;
+                (place, Content::Assigned(self.truth(positive.into())), None)
+            }
+            ExprKind::In(element, set) => {
+                let place = cell(self, set)
+                    .filter(|place| matches!(*codec(self, place), Codec::Set { .. }))?;
+                let value = self.eval(element);
+                if !positive && self.scalar_parts(&value).is_none() {
+                    return None;
+                }
+                (
+                    Place {
+                        element: Some(value),
+                        ..place
+                    },
+                    Content::Member(positive),
+                    Some(element),
+                )
+            }
+            _ => return None,
+        };
+        source
+            .into_iter()
+            .for_each(|source| self.collect(source, condition, body));
+        Some((place, content))
+    }
+
+    fn collect_bounds(&mut self, decls: &[Decl], condition: NodeId, body: &mut Body) {
+        decls
+            .iter()
+            .flat_map(|decl| decl.bound.shape.exprs())
+            .for_each(|bound| self.collect(bound, condition, body));
+    }
+
+    /// Notes each place that `expr` primes directly as written, with any content.
+    fn collect(&mut self, expr: &Expr, condition: NodeId, body: &mut Body) {
+        if self.has_failed() || !self.may_write(expr, body) {
+            return;
+        }
+        let free = |place| Write {
+            place,
+            condition,
+            content: Content::Free,
+            span: expr.span,
+        };
+        if let Some(place) = self.place_of(expr, body) {
+            return body.writes.push(free(place));
+        }
+        match &*expr.kind {
+            ExprKind::Prime(_) => {}
+            ExprKind::Local(local) => {
+                for write in body
+                    .aliases
+                    .get(local)
+                    .map(|alias| alias.writes.clone())
+                    .unwrap_or_default()
+                {
+                    body.writes.push(Write {
+                        condition: self.g.and([condition, write.condition]),
+                        ..write
+                    });
+                }
+            }
+            ExprKind::In(element, set) if let Some(place) = self.place_of(set, body) => {
+                body.writes.push(free(Place {
+                    element: Some(self.eval(element)),
+                    ..place
+                }));
+                self.collect(element, condition, body);
+            }
+            ExprKind::Implies(_, then) => self.collect(then, condition, body),
+            ExprKind::Let(local, value, inner) => {
+                self.with_aliases(
+                    &[*local],
+                    std::slice::from_ref(value),
+                    body,
+                    |this, _, body| this.collect(inner, condition, body),
+                );
+            }
+            ExprKind::Call(function, args)
+                if expr.is_formula()
+                    && !self.syntax.function(self.model, *function).is_recursive =>
+            {
+                let params = names(&self.model[*function].params).collect_vec();
+                self.with_aliases(&params, args, body, |this, args, body| {
+                    this.in_call(*function, args, |this, inner| {
+                        this.collect(inner, condition, body)
+                    })
+                });
+            }
+            ExprKind::Quantified(_, decls, inner)
+            | ExprKind::Comprehension(decls, inner)
+            | ExprKind::Sum(decls, inner) => {
+                self.each_finite_case(
+                    decls,
+                    Binding::Expand(Role::Bound),
+                    "a quantifier that writes",
+                    |this, case| {
+                        this.collect_bounds(decls, condition, body);
+                        let taken = this.g.and([condition, case.condition]);
+                        this.collect(inner, taken, body);
+                    },
+                );
+            }
+            kind => kind
+                .operands()
+                .into_iter()
+                .for_each(|operand| self.collect(operand, condition, body)),
+        }
+    }
+}

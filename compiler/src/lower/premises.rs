@@ -1,0 +1,363 @@
+//! Sorts formulas about a run by what they constrain, and builds the system that they describe.
+
+use invar_ir::{
+    Action, Constraint, Fairness, Graph, Mentions, NodeId, Op, Origin, Problem, Role, Var,
+};
+use itertools::Itertools;
+
+use super::lowerer::Lowerer;
+use super::prime::{BEYOND_A_STATE, TEMPORAL};
+use super::tableau;
+use crate::diagnostic::Diagnostic;
+use crate::model::{Expr, ExprKind, Stored};
+
+/// A conjunction of formulas about a run.
+#[derive(Clone, Default)]
+pub struct Parts {
+    /// About the first state.
+    pub first: Vec<Constraint>,
+    /// State formulas about every state.
+    pub states: Vec<Constraint>,
+    /// Step formulas about every step.
+    pub steps: Vec<Constraint>,
+    /// The rest, which needs monitors.
+    pub temporal: Vec<Constraint>,
+}
+
+impl Parts {
+    pub fn is_about_first_state(&self) -> bool {
+        self.states.is_empty() && self.steps.is_empty() && self.temporal.is_empty()
+    }
+
+    pub fn extend(&mut self, other: Parts) {
+        self.first.extend(other.first);
+        self.states.extend(other.states);
+        self.steps.extend(other.steps);
+        self.temporal.extend(other.temporal);
+    }
+}
+
+/// What the model says of every run.
+#[derive(Default)]
+pub struct Premises {
+    /// What the transitions' own guards keep true.
+    pub guarded: Parts,
+    pub other: Parts,
+    /// What the lemmas of `using` add.
+    pub lemmas: Parts,
+}
+
+/// The `p` of `eventually p`.
+pub fn eventually_of(g: &Graph, formula: NodeId) -> Option<NodeId> {
+    g.operands(formula, &Op::Until)
+        .filter(|args| args[0] == NodeId::TRUE)
+        .map(|[_, goal]| goal)
+}
+
+/// Whether every finite path can go on so that the formula holds (or else fails), as far as its form shows.
+pub fn is_liveness(g: &Graph, formula: NodeId, holds: bool) -> bool {
+    let node = &g[formula];
+    match node.op {
+        Op::Not => is_liveness(g, node.args[0], !holds),
+        Op::And | Op::Or if (node.op == Op::And) == holds => {
+            node.args.iter().all(|&arg| is_liveness(g, arg, holds))
+        }
+        Op::And | Op::Or => node.args.iter().any(|&arg| is_liveness(g, arg, holds)),
+        _ => eventually_of(g, formula).is_some_and(|goal| holds || is_liveness(g, goal, false)),
+    }
+}
+
+impl Lowerer<'_> {
+    /// Adds the conjuncts of `formula` to `parts`; with `always`, as holding at every time.
+    pub fn sort_into(&mut self, parts: &mut Parts, formula: NodeId, origin: Origin, always: bool) {
+        let formula = self.without_overflow(formula);
+        for mut part in self.g.conjuncts(formula) {
+            let ended = self
+                .g
+                .operands(part, &Op::Not)
+                .and_then(|[inner]| eventually_of(&self.g, inner));
+            let list = match ended {
+                Some(end) => {
+                    let kept = self.g.not(end);
+                    self.sort_into(parts, kept, origin, true);
+                    continue;
+                }
+                None if self.g.is_rigid(part) => &mut parts.first,
+                None if !self.g.mentions(part, BEYOND_A_STATE) => {
+                    if always {
+                        &mut parts.states
+                    } else {
+                        &mut parts.first
+                    }
+                }
+                None if always && !self.g.mentions(part, TEMPORAL) => &mut parts.steps,
+                None => {
+                    if always {
+                        part = self.temporal(crate::model::TemporalOp::Always, part);
+                    }
+                    &mut parts.temporal
+                }
+            };
+            list.push(Constraint {
+                formula: part,
+                origin,
+            });
+        }
+    }
+
+    /// Lowers a formula that is to hold (or to fail) at the start of a run.
+    pub fn assumed(&mut self, expr: &Expr, holds: bool) -> NodeId {
+        if self.skolemises {
+            return self.asserted(expr, holds);
+        }
+        let formula = self.formula(expr);
+        self.g.eq(formula, holds.into())
+    }
+
+    /// Adds a fact line by line, so that a conflict can name the lines.
+    fn add_fact(&mut self, parts: &mut Parts, fact: &Expr, description: &str) {
+        if let ExprKind::And(lines) = &*fact.kind {
+            return lines
+                .iter()
+                .for_each(|line| self.add_fact(parts, line, description));
+        }
+        let formula = self.assumed(fact, true);
+        if self.g.mentions(formula, Mentions::LABEL) {
+            self.report(Diagnostic::error(
+                fact.span,
+                "`can`, `must` and `force` belong in commands, not in facts or `init`",
+            ));
+        } else if formula != NodeId::TRUE {
+            let origin = self.site(fact.span, description);
+            self.sort_into(parts, formula, origin, false);
+        }
+    }
+
+    /// The declarations, the facts, the lemmas and, if `started`, the `init` blocks.
+    pub fn premises(&mut self, started: bool) -> Premises {
+        let (model, mut premises) = (self.model, Premises::default());
+        let (late, early): (Vec<_>, Vec<_>) = model.facts.iter().partition(|fact| {
+            self.syntax
+                .summary(model, &fact.body)
+                .traits
+                .asks_about_actions
+        });
+        let describe = |name: &Option<String>| {
+            name.as_ref()
+                .map_or("a fact".to_string(), |name| format!("the fact `{name}`"))
+        };
+        let mut facts = Parts::default();
+        early
+            .into_iter()
+            .for_each(|fact| self.add_fact(&mut facts, &fact.body, &describe(&fact.name)));
+        let mut declared = Parts::default();
+        for rule in std::mem::take(&mut self.storage.rules) {
+            self.sort_into(&mut declared, rule.formula, rule.origin, true);
+        }
+        let tied = facts
+            .states
+            .iter()
+            .chain(&facts.steps)
+            .copied()
+            .collect_vec();
+        declared.extend(facts);
+        if model.has_transitions() {
+            (premises.guarded.states, premises.guarded.steps) = (
+                std::mem::take(&mut declared.states),
+                std::mem::take(&mut declared.steps),
+            );
+            self.system.invariants = premises
+                .guarded
+                .states
+                .iter()
+                .map(|constraint| constraint.formula)
+                .collect();
+            self.system.step_facts = premises
+                .guarded
+                .steps
+                .iter()
+                .map(|constraint| constraint.formula)
+                .collect();
+            self.refuse_unwritten(&tied);
+        }
+        premises.other = declared;
+        late.into_iter()
+            .for_each(|fact| self.add_fact(&mut premises.other, &fact.body, &describe(&fact.name)));
+        match &self.command.from {
+            _ if !started => {}
+            Some(from) => self.add_fact(&mut premises.other, from, "the command's `from`"),
+            None => model
+                .inits
+                .iter()
+                .for_each(|init| self.add_fact(&mut premises.other, &init.body, "`init`")),
+        }
+        for lemma in self.command.using.iter().map(|&id| &model[id]) {
+            if !self.syntax.summary(model, &lemma.body).traits.branches {
+                let (formula, origin) = (
+                    self.formula(&lemma.body),
+                    self.site(lemma.span, format!("the lemma `{}`", lemma.name)),
+                );
+                self.sort_into(&mut premises.lemmas, formula, origin, false);
+            }
+        }
+        premises
+    }
+
+    /// Refuses a variable that no transition writes but a fact ties to one that changes.
+    fn refuse_unwritten(&mut self, facts: &[Constraint]) {
+        if facts.is_empty() {
+            return;
+        }
+        self.firing();
+        for fact in facts {
+            let cone = self.g.cone([fact.formula]).into_iter();
+            let vars = cone
+                .filter_map(|id| {
+                    if let Op::Var(var) | Op::Next(var) = self.g[id].op {
+                        Some(var)
+                    } else {
+                        None
+                    }
+                })
+                .collect_vec();
+            let read = self.storage.layouts.iter().filter(|(stored, layout)| {
+                self.model.is_variable(**stored) && layout.vars.iter().any(|var| vars.contains(var))
+            });
+            let (written, kept): (Vec<Stored>, Vec<Stored>) = read
+                .map(|entry| *entry.0)
+                .partition(|stored| self.system.written.contains(stored));
+            if let (Some(&written), Some(&kept)) = (written.first(), kept.first()) {
+                let (model, span) = (self.model, self.sites[fact.origin.0 as usize].span);
+                let error = Diagnostic::error(
+                    span,
+                    format!(
+                        "no transition writes `{}`, but this ties it to `{}`, which changes",
+                        model.name(kept),
+                        model.name(written)
+                    ),
+                );
+                self.report(
+                    error
+                        .with_label(model.span(kept), "this never changes")
+                        .with_help("prime it, or make it a `fun`"),
+                );
+            }
+        }
+    }
+
+    /// Adds the variables and the actions. With `stutters`, a deadlocked state repeats.
+    pub fn install_actions(&mut self, problem: &mut Problem, stutters: bool) {
+        if self.model.has_transitions() {
+            problem.actions = self
+                .firing()
+                .iter()
+                .flat_map(|moves| moves.iter())
+                .map(|each| each.action.clone())
+                .collect();
+            problem
+                .actions
+                .extend(stutters.then(|| self.stutter()).flatten());
+            problem.fairness.extend(
+                stutters
+                    .then(|| self.transition_fairness())
+                    .into_iter()
+                    .flatten(),
+            );
+            return;
+        }
+        let mut action = Action {
+            name: "step".into(),
+            inputs: Vec::new(),
+            guard: NodeId::TRUE,
+            updates: Vec::new(),
+            fault: NodeId::FALSE,
+        };
+        for var in self.variables(Role::State) {
+            let input = self.g.declare(Var {
+                name: format!("{}'", self.g[var].name),
+                role: Role::Input,
+                ..self.g[var].clone()
+            });
+            action.inputs.push(input);
+            action.updates.push((var, self.g.var(input)));
+        }
+        problem.actions.push(action);
+    }
+
+    /// The variables with this role that hold the model's own state, in the order of declaration.
+    pub fn variables(&self, role: Role) -> Vec<invar_ir::VarId> {
+        let layouts = self.storage.layouts.values().chain(&self.storage.hidden);
+        layouts
+            .flat_map(|layout| &layout.vars)
+            .copied()
+            .filter(|&var| self.g[var].role == role)
+            .collect()
+    }
+
+    /// Makes the problem's first states satisfy `parts`, and its steps too.
+    pub fn install(&mut self, problem: &mut Problem, parts: &Parts, with_steps: bool) {
+        problem.init.extend(parts.first.iter().chain(&parts.states));
+        problem
+            .invariants
+            .extend(parts.states.iter().map(|constraint| constraint.formula));
+        if with_steps {
+            for constraint in &parts.states {
+                problem.every_step.constraints.push(Constraint {
+                    formula: self.shifted(constraint.formula),
+                    ..*constraint
+                });
+            }
+            problem.every_step.constraints.extend(&parts.steps);
+        }
+    }
+
+    /// Adds monitors for temporal formulas. Gives the formula that says that the path so far settles them.
+    pub fn monitor(
+        &mut self,
+        problem: &mut Problem,
+        formulas: &[Constraint],
+        is_bounded: bool,
+    ) -> NodeId {
+        let mut settled = Vec::new();
+        for &constraint in formulas {
+            let span = self.sites[constraint.origin.0 as usize].span;
+            if self.g.mentions(constraint.formula, Mentions::LABEL) {
+                let error = Diagnostic::error(
+                    span,
+                    "this mixes `can`, `must` or `force` with a property of single runs",
+                );
+                self.report(error.with_help("put `can` or `must` before each temporal operator"));
+            } else if let Some(then) = self.recurring(constraint.formula) {
+                problem.fairness.push(Fairness {
+                    when: NodeId::TRUE,
+                    then,
+                });
+                continue;
+            }
+            let formula =
+                self.skolemised(constraint.formula, Role::Constant, &mut problem.constants);
+            std::mem::swap(&mut problem.graph, &mut self.g);
+            settled.push(tableau::reduce(
+                problem,
+                Constraint {
+                    formula,
+                    ..constraint
+                },
+                is_bounded,
+            ));
+            std::mem::swap(&mut problem.graph, &mut self.g);
+            if settled.last() == Some(&None) {
+                self.report(Diagnostic::error(span, "a quantifier over relations, or over a range without a bound, cannot have a temporal operator inside it here"));
+            }
+        }
+        self.g.and(settled.into_iter().flatten())
+    }
+
+    /// The `p` of `always eventually p`, if it is a step formula.
+    fn recurring(&mut self, formula: NodeId) -> Option<NodeId> {
+        let negated = self.g.not(formula);
+        let never_again = eventually_of(&self.g, negated)?;
+        let again = self.g.not(never_again);
+        eventually_of(&self.g, again).filter(|&goal| !self.g.mentions(goal, TEMPORAL))
+    }
+}

@@ -1,0 +1,653 @@
+//! Turns a command, and a purpose, into the simplest kind of query that answers it.
+
+use invar_ir::{
+    Action, Constraint, Cost, Interval, Length, Mentions, Modality, NodeId, Op, Problem, QueryKind,
+    Reach, Role, Sort, Var, VarId,
+};
+use itertools::Itertools;
+
+use super::Purpose;
+use super::lowerer::Lowerer;
+use super::premises::{Parts, Premises, eventually_of, is_liveness};
+use super::prime::BEYOND_A_STATE;
+use super::tableau::is_finitely_shown;
+use super::value::Val;
+use crate::diagnostic::Diagnostic;
+use crate::model::{CommandKind, Counting, Expr, ExprKind, Extent, Quantifier, TemporalOp};
+
+/// How many states an Alloy command's traces have at most, unless it says otherwise.
+const ALLOY_STEPS: u64 = 10;
+
+/// What a witness must satisfy besides the premises.
+struct Target {
+    formula: NodeId,
+    /// Whether a finite path that settles the formula is a witness.
+    accepts_prefix: bool,
+}
+
+impl Lowerer<'_> {
+    /// The problem, but for its graph; `None` if the purpose does not apply.
+    pub fn problem(&mut self, purpose: Purpose) -> Option<Problem> {
+        let (model, command) = (self.model, self.command);
+        let is_check = command.kind == CommandKind::Check;
+        let applies = match purpose {
+            Purpose::WithoutOverflow => !model.has_transitions() && !self.options.exact_ints,
+            Purpose::BadPrefix => {
+                is_check && !model.has_transitions() && model.variables().next().is_some()
+            }
+            Purpose::Condition => is_check && self.condition_of(&command.body).is_some(),
+            Purpose::Measure => !command.decreases.is_empty(),
+            Purpose::Fault => model.has_transitions(),
+            Purpose::Answer | Purpose::Premises | Purpose::Explore => true,
+        };
+        if !applies {
+            return None;
+        }
+        // Constants for quantified names would multiply the states of a search.
+        self.skolemises =
+            !model.has_transitions() && !matches!(purpose, Purpose::Explore | Purpose::Measure);
+        self.declare_all();
+        if self.has_failed() {
+            return None;
+        } else if purpose == Purpose::WithoutOverflow {
+            self.declare_poison();
+        }
+        let premises = self.premises(purpose != Purpose::Measure);
+        let mut problem = Problem::default();
+        problem.query.kind = match purpose {
+            Purpose::Explore => self.explore(&mut problem, &premises),
+            Purpose::Fault => self.fault(&mut problem, &premises)?,
+            Purpose::Measure => self.measure(&mut problem, &premises)?,
+            Purpose::BadPrefix => self.bad_prefix(&mut problem, &premises)?,
+            Purpose::Premises => self.satisfy(
+                &mut problem,
+                &premises,
+                Target {
+                    formula: NodeId::TRUE,
+                    accepts_prefix: false,
+                },
+            ),
+            Purpose::Condition => {
+                let formula = self.assumed(&self.condition_of(&command.body)?, true);
+                self.satisfy(
+                    &mut problem,
+                    &premises,
+                    Target {
+                        formula,
+                        accepts_prefix: true,
+                    },
+                )
+            }
+            Purpose::Answer | Purpose::WithoutOverflow if command.kind == CommandKind::Reach => {
+                self.reach(&mut problem, &premises)
+            }
+            Purpose::Answer | Purpose::WithoutOverflow => {
+                let formula = self.assumed(&command.body, !is_check);
+                self.satisfy(
+                    &mut problem,
+                    &premises,
+                    Target {
+                        formula,
+                        accepts_prefix: is_check,
+                    },
+                )
+            }
+        };
+        if purpose == Purpose::WithoutOverflow && !self.overflow.is_possible {
+            return None;
+        } else if matches!(purpose, Purpose::Answer | Purpose::WithoutOverflow) {
+            problem.query.projection = self.projection();
+        }
+        self.complete(&mut problem);
+        Some(problem)
+    }
+
+    /// Lists the variables, and frees the quantified ones that a back end can simply choose.
+    fn complete(&mut self, problem: &mut Problem) {
+        for (var, prophecy) in self.primes.prophecies.clone() {
+            let input = self.g.declare(Var {
+                role: Role::Input,
+                ..self.g[prophecy].clone()
+            });
+            let (foreseen, next, origin) = (
+                self.g.var(prophecy),
+                self.g.next(var),
+                self.site(self.command.span, "a repeated prime"),
+            );
+            problem.state.push(prophecy);
+            problem.every_step.inputs.push(input);
+            problem
+                .every_step
+                .updates
+                .push((prophecy, self.g.var(input)));
+            problem.every_step.constraints.push(Constraint {
+                formula: self.g.eq(foreseen, next),
+                origin,
+            });
+        }
+        if !matches!(problem.query.kind, QueryKind::Explore) {
+            for constraint in &mut problem.init {
+                constraint.formula =
+                    self.skolemised(constraint.formula, Role::Constant, &mut problem.constants);
+            }
+        }
+        for constraint in &mut problem.every_step.constraints {
+            constraint.formula = self.skolemised(
+                constraint.formula,
+                Role::Input,
+                &mut problem.every_step.inputs,
+            );
+        }
+        for action in &mut problem.actions {
+            action.guard = self.skolemised(action.guard, Role::Input, &mut action.inputs);
+        }
+        let is_plain = problem.constants.is_empty()
+            && problem.state.is_empty()
+            && problem.fairness.is_empty()
+            && self.fixpoints.is_empty();
+        problem
+            .constants
+            .splice(0..0, self.variables(Role::Constant));
+        problem.state.splice(0..0, self.variables(Role::State));
+        problem.fixpoints = self.fixpoints.clone();
+        if self.options.symmetry {
+            let keeps_goal =
+                matches!(&problem.query.kind, QueryKind::Reach(reach) if reach.estimate.is_none());
+            problem.symmetries = self.symmetries(is_plain && keeps_goal);
+        }
+    }
+
+    fn length_of(&mut self, extent: &Extent) -> Length {
+        let mut end = |end: &Option<Expr>| {
+            end.as_ref()
+                .map(|end| u64::from(self.quantity(end, "a length")))
+        };
+        Length {
+            min: end(&extent.min).unwrap_or(0),
+            max: end(&extent.max),
+        }
+    }
+
+    /// How many states the command allows a trace.
+    fn states_allowed(&mut self) -> Length {
+        let length = match (&self.command.moves, &self.command.steps) {
+            (Some(moves), _) => {
+                let moves = self.length_of(moves);
+                Length {
+                    min: moves.min + 1,
+                    max: moves.max.map(|max| max + 1),
+                }
+            }
+            (None, Some(steps)) => self.length_of(steps),
+            (None, None) => Length {
+                min: 1,
+                max: self.model.is_alloy.then_some(ALLOY_STEPS),
+            },
+        };
+        if length.max.is_some_and(|max| max < length.min.max(1)) {
+            self.fail("no trace has such a length: it needs at least one state, and no fewer than the lower bound");
+        }
+        Length {
+            min: length.min.max(1),
+            ..length
+        }
+    }
+
+    /// How many moves the command allows a finite path.
+    fn moves_allowed(&mut self) -> Length {
+        let states = self.states_allowed();
+        Length {
+            min: states.min - 1,
+            max: states.max.map(|max| max.saturating_sub(1)),
+        }
+    }
+
+    /// A path to `goal` that is no longer than the command allows.
+    fn within_bound(&mut self, goal: NodeId) -> Reach {
+        Reach {
+            length: Length {
+                min: 0,
+                ..self.moves_allowed()
+            },
+            ..Reach::to(goal)
+        }
+    }
+
+    /// Adds the system that the premises describe, but for their temporal formulas.
+    pub fn install_system(&mut self, problem: &mut Problem, premises: &Premises, stutters: bool) {
+        self.install_actions(problem, stutters);
+        self.install(problem, &premises.guarded, false);
+        self.install(problem, &premises.other, true);
+        self.install(problem, &premises.lemmas, false);
+    }
+
+    /// Adds the system for a search of finite paths, which break no fact yet.
+    fn install_prefixes(&mut self, problem: &mut Problem, premises: &Premises) {
+        self.install_system(problem, premises, false);
+        let binding = premises
+            .other
+            .temporal
+            .iter()
+            .filter(|fact| !is_liveness(&self.g, fact.formula, true))
+            .copied()
+            .collect_vec();
+        self.monitor(problem, &binding, false);
+        problem.fairness.clear();
+    }
+
+    /// Adds the system for a search of finite paths that extend to runs. Gives the goal that says so too.
+    fn install_paths(
+        &mut self,
+        problem: &mut Problem,
+        premises: &Premises,
+        goal: NodeId,
+        stutters: bool,
+    ) -> NodeId {
+        let facts = &premises.other.temporal;
+        let looks_ahead = facts.iter().any(|fact| {
+            self.g.mentions(
+                fact.formula,
+                Mentions::FUTURE | Mentions::NEXT | Mentions::TAKEN,
+            )
+        });
+        let branches = self.g.mentions(goal, Mentions::LABEL);
+        if branches && looks_ahead {
+            let fact = self.sites[facts[0].origin.0 as usize].span;
+            let error = Diagnostic::error(
+                self.command.span,
+                "`can`, `must` and `force` cannot be combined with a fact about the further future",
+            );
+            self.report(
+                error
+                    .with_label(fact, "this fact")
+                    .with_help("state fairness with `fair trans`"),
+            );
+        }
+        self.install_system(problem, premises, stutters || branches || looks_ahead);
+        self.monitor(problem, facts, false);
+        let extends = if looks_ahead {
+            self.label(Modality::Always(NodeId::TRUE))
+        } else {
+            NodeId::TRUE
+        };
+        self.g.and([goal, extends])
+    }
+
+    fn satisfy(&mut self, problem: &mut Problem, premises: &Premises, target: Target) -> QueryKind {
+        let (model, mut wanted) = (self.model, Parts::default());
+        let origin = self.site(self.command.body.span, "the command");
+        if self.g.mentions(target.formula, Mentions::LABEL) {
+            return self.branching(problem, premises, target.formula);
+        }
+        self.sort_into(&mut wanted, target.formula, origin, false);
+        let is_timeless = wanted.is_about_first_state() && premises.other.temporal.is_empty();
+        if is_timeless && (model.has_transitions() || model.variables().next().is_none()) {
+            [
+                &premises.guarded,
+                &premises.other,
+                &premises.lemmas,
+                &wanted,
+            ]
+            .into_iter()
+            .for_each(|parts| self.install(problem, parts, false));
+            return QueryKind::Satisfy;
+        }
+        let rest = self
+            .g
+            .and(wanted.temporal.iter().map(|constraint| constraint.formula));
+        let is_finite =
+            wanted.states.is_empty() && wanted.steps.is_empty() && is_finitely_shown(&self.g, rest);
+        self.covers_system = wanted.first.is_empty();
+        if model.has_transitions() && target.accepts_prefix && is_finite {
+            if let Some(bad) = self.bad_states(rest) {
+                let goal = self.install_paths(problem, premises, bad, false);
+                self.install(problem, &wanted, false);
+                return QueryKind::Reach(self.within_bound(goal));
+            } else if premises.other.temporal.is_empty() {
+                self.install_system(problem, premises, true);
+                self.install(problem, &wanted, false);
+                let goal = self.monitor(
+                    problem,
+                    &[Constraint {
+                        formula: rest,
+                        origin,
+                    }],
+                    false,
+                );
+                (self.covers_system, problem.fairness) = (false, Vec::new());
+                return QueryKind::Reach(self.within_bound(goal));
+            }
+        }
+        self.covers_system = false;
+        let length = self.states_allowed();
+        self.install_system(problem, premises, true);
+        self.install(problem, &wanted, true);
+        self.monitor(
+            problem,
+            &[&premises.other.temporal[..], &wanted.temporal].concat(),
+            length.max.is_some(),
+        );
+        QueryKind::Cycle(length)
+    }
+
+    /// The state formula `p`, if `formula` says that `p` holds at some time.
+    fn bad_states(&mut self, formula: NodeId) -> Option<NodeId> {
+        if self.g.is_rigid(formula) {
+            return Some(formula);
+        } else if let Some(goal) = eventually_of(&self.g, formula) {
+            return self.holding_at_some_time(goal);
+        }
+        self.through_junctions(formula, Self::bad_states)
+    }
+
+    /// The state formula `p`, if `eventually formula` says that `p` holds at some time.
+    fn holding_at_some_time(&mut self, formula: NodeId) -> Option<NodeId> {
+        if !self.g.mentions(formula, BEYOND_A_STATE) {
+            return Some(formula);
+        }
+        self.through_junctions(formula, Self::holding_at_some_time)
+            .or_else(|| self.bad_states(eventually_of(&self.g, formula).map(|_| formula)?))
+    }
+
+    /// Applies `convert` to the parts of a disjunction, or to the one part of a conjunction that is not rigid.
+    fn through_junctions(
+        &mut self,
+        formula: NodeId,
+        convert: fn(&mut Self, NodeId) -> Option<NodeId>,
+    ) -> Option<NodeId> {
+        let ways = self.g.disjuncts(formula);
+        if ways.len() > 1 {
+            let ways: Option<Vec<NodeId>> =
+                ways.into_iter().map(|way| convert(self, way)).collect();
+            return Some(self.g.or(ways?));
+        }
+        let (rigid, timed): (Vec<NodeId>, Vec<NodeId>) = self
+            .g
+            .conjuncts(formula)
+            .into_iter()
+            .partition(|&part| self.g.is_rigid(part));
+        let only = timed
+            .into_iter()
+            .exactly_one()
+            .ok()
+            .filter(|_| !rigid.is_empty())?;
+        let converted = convert(self, only)?;
+        Some(self.g.and(rigid.into_iter().chain([converted])))
+    }
+
+    /// A query for a formula with `can`, `must` or `force` in it.
+    fn branching(
+        &mut self,
+        problem: &mut Problem,
+        premises: &Premises,
+        formula: NodeId,
+    ) -> QueryKind {
+        if let Some(bound) = self.command.steps.as_ref().or(self.command.moves.as_ref()) {
+            self.report(Diagnostic::error(
+                bound.span,
+                "`can`, `must` and `force` take no bound on the steps",
+            ));
+        }
+        let (goal, max) = match self.bad_states(formula) {
+            Some(goal) => (goal, None),
+            None => (self.as_branching(formula).unwrap_or(formula), Some(0)),
+        };
+        if self.g.mentions(goal, BEYOND_A_STATE) {
+            let origin = self.site(self.command.body.span, "the command");
+            self.monitor(problem, &[Constraint { formula, origin }], false);
+        }
+        let goal = self.install_paths(problem, premises, goal, true);
+        let (length, demonstrate) = (Length { min: 0, max }, self.labels_in(goal));
+        QueryKind::Reach(Reach {
+            length,
+            demonstrate,
+            bound_is_complete: true,
+            ..Reach::to(goal)
+        })
+    }
+
+    fn reach(&mut self, problem: &mut Problem, premises: &Premises) -> QueryKind {
+        let command = self.command;
+        let goal = self.state_formula(&command.body, true);
+        let goal = self.without_overflow(goal);
+        let (goal, length) = (
+            self.install_paths(problem, premises, goal, false),
+            self.moves_allowed(),
+        );
+        let moves = self.firing().iter().map(|moves| moves.len()).sum::<usize>();
+        if length.min > 0 && self.model.has_transitions() && problem.actions.len() > moves {
+            return self.reach_without_stutter(problem, goal, length, moves as u32);
+        }
+        let estimate = command.guided.as_ref().map(|estimate| {
+            let value = self.eval(estimate);
+            self.total(&value)
+        });
+        QueryKind::Reach(Reach {
+            length,
+            cost: self.cost(),
+            estimate,
+            ..Reach::to(goal)
+        })
+    }
+
+    /// As `reach`, where a deadlock repeats for the sake of the goal's labels but must not pad the path.
+    fn reach_without_stutter(
+        &mut self,
+        problem: &mut Problem,
+        goal: NodeId,
+        length: Length,
+        stutter: u32,
+    ) -> QueryKind {
+        let (flag, stuttered) = self.flag(problem, "stuttered");
+        problem
+            .every_step
+            .updates
+            .push((flag, self.g.taken(stutter)));
+        let goal = self.g.and_not(goal, stuttered);
+        QueryKind::Reach(Reach {
+            length,
+            cost: self.cost(),
+            ..Reach::to(goal)
+        })
+    }
+
+    /// A Boolean state variable that is false at first.
+    pub fn flag(&mut self, problem: &mut Problem, name: &str) -> (VarId, NodeId) {
+        let flag = self.g.declare(Var {
+            name: name.into(),
+            sort: Sort::Bool,
+            range: Interval::BIT,
+            role: Role::State,
+        });
+        let (raised, origin) = (
+            self.g.var(flag),
+            self.site(self.command.span, "the command"),
+        );
+        problem.state.push(flag);
+        problem.init.push(Constraint {
+            formula: self.g.not(raised),
+            origin,
+        });
+        (flag, raised)
+    }
+
+    fn cost(&mut self) -> Option<Cost> {
+        Some(match self.command.counting.as_ref()? {
+            Counting::Transitions(counted) => {
+                let taken = counted.iter().map(|&id| self.taken(id, None)).collect_vec();
+                Cost {
+                    first: NodeId::FALSE,
+                    step: self.g.or(taken),
+                }
+            }
+            Counting::States(counted) => {
+                let first = self.state_formula(counted, true);
+                Cost {
+                    first,
+                    step: self.shifted(first),
+                }
+            }
+        })
+    }
+
+    fn bad_prefix(&mut self, problem: &mut Problem, premises: &Premises) -> Option<QueryKind> {
+        let (mut wanted, origin) = (
+            Parts::default(),
+            self.site(self.command.body.span, "the command"),
+        );
+        let formula = self.assumed(&self.command.body, false);
+        self.sort_into(&mut wanted, formula, origin, false);
+        let rest = self
+            .g
+            .and(wanted.temporal.iter().map(|constraint| constraint.formula));
+        let goal = self.bad_states(rest).filter(|_| {
+            rest != NodeId::TRUE && wanted.states.is_empty() && wanted.steps.is_empty()
+        })?;
+        if self.g.mentions(formula, Mentions::LABEL) {
+            return None;
+        }
+        self.install_prefixes(problem, premises);
+        self.install(problem, &wanted, false);
+        Some(QueryKind::Reach(self.within_bound(goal)))
+    }
+
+    fn explore(&mut self, problem: &mut Problem, premises: &Premises) -> QueryKind {
+        if let Some(fact) = premises
+            .other
+            .temporal
+            .iter()
+            .find(|fact| !is_liveness(&self.g, fact.formula, true))
+        {
+            let error = Diagnostic::error(
+                self.sites[fact.origin.0 as usize].span,
+                "states cannot be counted under a fact that spans several steps",
+            );
+            self.report(error.with_help("state it with a variable that remembers what it needs"));
+        }
+        self.install_system(problem, premises, false);
+        QueryKind::Explore
+    }
+
+    /// Adds, for each action that can be at fault, one that takes the faulty step and raises a flag.
+    fn fault(&mut self, problem: &mut Problem, premises: &Premises) -> Option<QueryKind> {
+        self.install_prefixes(problem, premises);
+        let faulty = problem
+            .actions
+            .iter()
+            .positions(|action| action.fault != NodeId::FALSE)
+            .collect_vec();
+        let (flag, raised) = self.flag(problem, "fault");
+        for &index in &faulty {
+            let action = &mut problem.actions[index];
+            let guard = std::mem::replace(&mut action.fault, NodeId::FALSE);
+            let twin = Action {
+                guard,
+                updates: vec![(flag, NodeId::TRUE)],
+                ..action.clone()
+            };
+            problem.actions.push(twin);
+        }
+        // Nothing else is asked of a faulty step.
+        let at_fault = self.g.next(flag);
+        problem
+            .every_step
+            .constraints
+            .iter_mut()
+            .for_each(|constraint| constraint.formula = self.g.or([at_fault, constraint.formula]));
+        self.twins = faulty;
+        (!self.twins.is_empty()).then(|| QueryKind::Reach(self.within_bound(raised)))
+    }
+
+    /// "The condition of the property's outer implication holds at some point."
+    fn condition_of(&self, property: &Expr) -> Option<Expr> {
+        let kind = match &*property.kind {
+            ExprKind::Implies(condition, _) => return Some(condition.clone()),
+            ExprKind::And(parts) if parts.len() == 1 => return self.condition_of(&parts[0]),
+            ExprKind::Temporal(TemporalOp::Always, inner) => {
+                ExprKind::Temporal(TemporalOp::Eventually, self.condition_of(inner)?)
+            }
+            ExprKind::Quantified(Quantifier::All, decls, inner) => {
+                ExprKind::Quantified(Quantifier::Some, decls.clone(), self.condition_of(inner)?)
+            }
+            ExprKind::Let(local, value, inner) => {
+                ExprKind::Let(*local, value.clone(), self.condition_of(inner)?)
+            }
+            _ => return None,
+        };
+        Some(Expr::new(kind, property.span, 0))
+    }
+
+    /// The words that tell one instance from another, if every instance is wanted.
+    fn projection(&mut self) -> Option<Vec<NodeId>> {
+        let command = self.command;
+        if command.distinct.is_empty() {
+            let vars = self
+                .storage
+                .layouts
+                .values()
+                .flat_map(|layout| layout.vars.clone())
+                .collect_vec();
+            return self
+                .options
+                .enumerate
+                .then(|| vars.into_iter().map(|var| self.g.var(var)).collect());
+        }
+        let mut words = Vec::new();
+        for expr in &command.distinct {
+            let value = self.eval(expr);
+            self.identifying_words(&value, &mut words);
+            if words
+                .iter()
+                .any(|&word| self.g.mentions(word, BEYOND_A_STATE | Mentions::LABEL))
+            {
+                self.report(Diagnostic::error(
+                    expr.span,
+                    "`distinct` takes values of one state",
+                ));
+            }
+        }
+        Some(
+            words
+                .into_iter()
+                .filter(|&word| !self.g.is_literal(word))
+                .unique()
+                .collect(),
+        )
+    }
+
+    /// Words that are equal in two states exactly when the value is.
+    fn identifying_words(&mut self, value: &Val, words: &mut Vec<NodeId>) {
+        let number = match value {
+            Val::Formula(word) | Val::Set { bits: word, .. } => return words.push(*word),
+            Val::Table(table)
+                if self.is_whole(table)
+                    && table
+                        .arrays
+                        .iter()
+                        .all(|&array| matches!(self.g[array].op, Op::Var(_))) =>
+            {
+                return words.extend(&table.arrays);
+            }
+            Val::Record {
+                present, fields, ..
+            } => {
+                words.push(*present);
+                return fields.iter().for_each(|field| {
+                    let field = self.guarded(*present, field);
+                    self.identifying_words(&field, words);
+                });
+            }
+            Val::Number { .. } => self.number(value),
+            Val::Choice { .. } => {
+                let domain = self.column_domain(value, 0);
+                let position = self.position(value, &domain);
+                super::numbers::Number {
+                    present: position.inside,
+                    value: position.index,
+                }
+            }
+            _ => return words.extend(self.matrix(value).formulas()),
+        };
+        words.extend([number.present, self.or_zero(number)]);
+    }
+}

@@ -1,0 +1,397 @@
+//! Carries out the writes of a transition's body, which gives the next state as a function of the
+//! state and the inputs.
+//!
+//! Free contents are inputs. Writes are applied in turn, assignments last, and each then demands
+//! that its place holds what it wrote: so two writes of one place must agree.
+
+use invar_ir::{Mentions, NodeId, Op, Sort, StepView, VarId};
+use itertools::Itertools;
+
+use super::body::{Body, Content, Place, Write};
+use super::codec::{Codec, Encoded};
+use super::layout::Layout;
+use super::lowerer::Lowerer;
+use super::value::{AtomId, Val, cell_keys};
+use crate::model::Stored;
+
+/// New words for part of a layout.
+struct Patch {
+    part: Part,
+    condition: NodeId,
+    words: Vec<NodeId>,
+}
+
+#[derive(Clone, Copy)]
+enum Part {
+    Whole,
+    Cell(NodeId),
+    /// The bits of this mask.
+    Bits(NodeId),
+}
+
+/// What became of one write.
+#[derive(Clone, Copy)]
+pub struct Outcome {
+    /// Whether its place holds its content afterwards, a number out of range counting as held.
+    pub holds: NodeId,
+    pub strays: NodeId,
+}
+
+pub struct Effect {
+    pub updates: Vec<(VarId, NodeId)>,
+    /// One for each write.
+    pub outcomes: Vec<Outcome>,
+}
+
+impl Lowerer<'_> {
+    pub fn carry_out(&mut self, body: &mut Body) -> Effect {
+        let writes = body.writes.clone();
+        let mut effect = Effect {
+            updates: Vec::new(),
+            outcomes: vec![
+                Outcome {
+                    holds: NodeId::TRUE,
+                    strays: NodeId::FALSE
+                };
+                writes.len()
+            ],
+        };
+        let is_free = |write: &Write| matches!(write.content, Content::Free);
+        let settled: rustc_hash::FxHashSet<_> = writes
+            .iter()
+            .filter(|write| !is_free(write))
+            .map(|write| (&write.place, write.condition))
+            .collect();
+        let is_settled = |write: &Write| {
+            [write.condition, NodeId::TRUE]
+                .iter()
+                .any(|&condition| settled.contains(&(&write.place, condition)))
+        };
+        let free = (0..writes.len())
+            .filter(|&at| is_free(&writes[at]) && !is_settled(&writes[at]))
+            .unique_by(|&at| (&writes[at].place, writes[at].condition));
+        let ordered = free
+            .chain((0..writes.len()).filter(|&at| !is_free(&writes[at])))
+            .sorted_by_key(|&at| writes[at].place.variable)
+            .collect_vec();
+        for group in ordered.chunk_by(|&a, &b| writes[a].place.variable == writes[b].place.variable)
+        {
+            let variable = writes[group[0]].place.variable;
+            let layout = self.storage.layouts[&variable].clone();
+            let mut words = self.layout_words(&layout);
+            let mut patches = Vec::new();
+            for &at in group {
+                let own = self.at(writes[at].span, |this| {
+                    this.patches(&layout, &writes[at], &mut effect.outcomes[at], body)
+                });
+                own.iter()
+                    .for_each(|patch| self.apply(patch, writes[at].condition, &mut words));
+                patches.push(own);
+            }
+            for (&at, own) in group.iter().zip(&patches) {
+                let kept = own
+                    .iter()
+                    .map(|patch| self.is_kept(patch, &words))
+                    .collect_vec();
+                let holds = self
+                    .g
+                    .and(kept.into_iter().chain([effect.outcomes[at].holds]));
+                effect.outcomes[at].holds = holds;
+                body.pins.extend(
+                    is_free(&writes[at]).then(|| self.g.implies(writes[at].condition, holds)),
+                );
+            }
+            if !matches!(*layout.codec, Codec::Set { .. })
+                && group.iter().any(|&at| writes[at].place.element.is_some())
+            {
+                let frame = self.keeps_other_tuples(
+                    variable,
+                    &group.iter().map(|&at| &writes[at]).collect_vec(),
+                );
+                body.pins.push(frame);
+            }
+            effect
+                .updates
+                .extend(layout.vars.iter().copied().zip(words));
+        }
+        self.resolve(&mut effect.updates, body);
+        effect
+            .updates
+            .retain(|&(var, value)| self.g[value].op != Op::Var(var));
+        effect
+    }
+
+    fn apply(&mut self, patch: &Patch, condition: NodeId, words: &mut [NodeId]) {
+        let condition = self.g.and([condition, patch.condition]);
+        for (word, &new) in words.iter_mut().zip(&patch.words) {
+            *word = match patch.part {
+                Part::Whole => self.g.ite(condition, new, *word),
+                Part::Cell(index) => self.write_if(condition, *word, index, new),
+                Part::Bits(mask) => {
+                    let others = self.g.bit_not(mask);
+                    let kept = if new == mask {
+                        *word
+                    } else {
+                        self.g.bitwise(Op::BitAnd, *word, others)
+                    };
+                    let changed = self.g.bitwise(Op::BitOr, kept, new);
+                    self.g.ite(condition, changed, *word)
+                }
+            };
+        }
+    }
+
+    /// Whether the final `words` still hold the patch.
+    fn is_kept(&mut self, patch: &Patch, words: &[NodeId]) -> NodeId {
+        let same = words.iter().zip(&patch.words).map(|(&word, &new)| {
+            let there = match patch.part {
+                Part::Whole => word,
+                Part::Cell(index) => self.g.read(word, index),
+                Part::Bits(mask) => self.g.bitwise(Op::BitAnd, word, mask),
+            };
+            self.g.eq(there, new)
+        });
+        let same = same.collect_vec();
+        let same = self.g.and(same);
+        self.g.implies(patch.condition, same)
+    }
+
+    /// Whether the place includes this tuple, or the cell with this key.
+    fn covers(&mut self, place: &Place, tuple: &[AtomId]) -> NodeId {
+        let mut parts = place
+            .keys
+            .iter()
+            .zip(tuple)
+            .map(|(key, &atom)| self.holds_atom(key, atom))
+            .collect_vec();
+        let rest = &tuple[place.keys.len()..];
+        if let Some(element) = place.element.as_ref().filter(|_| !rest.is_empty()) {
+            let starts = self.first_columns(element, rest.len());
+            parts.push(self.holds_tuple(&starts, rest));
+        }
+        self.g.and(parts)
+    }
+
+    /// The parts of the layout that a place lies in, each with the formula that says whether it does.
+    fn parts(&mut self, layout: &Layout, place: &Place) -> Vec<(Part, NodeId)> {
+        let is_whole = place.keys.is_empty() && place.element.is_none();
+        let mask = match (&*layout.codec, &place.element) {
+            _ if layout.vars.is_empty() => return Vec::new(),
+            _ if is_whole => return vec![(Part::Whole, NodeId::TRUE)],
+            (
+                Codec::Set {
+                    domain: Some(domain),
+                    ..
+                },
+                Some(element),
+            ) => self.as_bits(element, domain),
+            (Codec::Set { .. }, _) => {
+                let covered = layout
+                    .codec
+                    .bit_tuples()
+                    .into_iter()
+                    .map(|tuple| self.covers(place, tuple))
+                    .collect_vec();
+                self.g.pack(&covered)
+            }
+            _ if layout.keys.is_empty() => return vec![(Part::Whole, NodeId::TRUE)],
+            _ if place.keys.len() == layout.keys.len() && place.keys.iter().all(Val::is_scalar) => {
+                let position = self.cell_position(&place.keys, &layout.keys);
+                return vec![(Part::Cell(position.index), position.inside)];
+            }
+            _ => {
+                let cells = (0..)
+                    .zip(cell_keys(&layout.keys))
+                    .map(|(cell, key)| (Part::Cell(self.g.int(cell)), self.covers(place, &key)));
+                return cells.filter(|cell| cell.1 != NodeId::FALSE).collect();
+            }
+        };
+        vec![(Part::Bits(mask), NodeId::TRUE)]
+    }
+
+    fn patches(
+        &mut self,
+        layout: &Layout,
+        write: &Write,
+        outcome: &mut Outcome,
+        body: &mut Body,
+    ) -> Vec<Patch> {
+        let parts = self.parts(layout, &write.place);
+        let assigned = match &write.content {
+            Content::Assigned(value) => Some(self.assigned(layout, &write.place, value, outcome)),
+            _ => None,
+        };
+        let patches = parts.into_iter().map(|(part, condition)| {
+            let words = match (&write.content, &assigned, part) {
+                (_, Some((whole, true)), Part::Cell(index)) => whole
+                    .iter()
+                    .map(|&array| self.g.read(array, index))
+                    .collect(),
+                (_, Some((words, _)), _) => words.clone(),
+                (Content::Member(true), _, Part::Bits(mask)) => vec![mask],
+                (Content::Member(false), _, Part::Bits(mask)) => {
+                    vec![self.g.bits(self.g.width(mask), 0u8)]
+                }
+                _ => {
+                    let written = self.g.and([write.condition, condition]);
+                    self.free_words(layout, part, written, body)
+                }
+            };
+            Patch {
+                part,
+                condition,
+                words,
+            }
+        });
+        patches.collect()
+    }
+
+    /// The words that an assignment writes, and whether they are those of the whole layout.
+    fn assigned(
+        &mut self,
+        layout: &Layout,
+        place: &Place,
+        value: &Val,
+        outcome: &mut Outcome,
+    ) -> (Vec<NodeId>, bool) {
+        let is_cell = !place.keys.is_empty() && place.keys.len() == layout.keys.len();
+        let Encoded {
+            words,
+            fits,
+            strays,
+        } = match is_cell {
+            true => self.encode_cell(layout, value),
+            false => {
+                let whole = place
+                    .keys
+                    .iter()
+                    .rev()
+                    .fold(value.clone(), |rest, key| self.product(key, &rest));
+                self.encode_layout(layout, &whole)
+            }
+        };
+        // A place that does not exist is empty, and stays so.
+        let exists = match layout.keys.is_empty() {
+            true => {
+                let upper = self.layout_value(layout);
+                let present = place.keys.iter().enumerate().map(|(column, key)| {
+                    let domain = self.column_domain(&upper, column);
+                    self.position(key, &domain).inside
+                });
+                let present = present.collect_vec();
+                self.g.and(present)
+            }
+            false => self.cell_position(&place.keys, &layout.keys).inside,
+        };
+        let nothing = if exists == NodeId::TRUE {
+            NodeId::FALSE
+        } else {
+            self.is_none(value)
+        };
+        let overfills = match place.keys.last() {
+            Some(index) if is_cell && layout.is_sequence => {
+                let capacity =
+                    self.known_number(layout.keys[place.keys.len() - 1].atoms().len() as i128);
+                let beyond = self.less(&capacity, index, true);
+                self.g.and_not(beyond, nothing)
+            }
+            _ => NodeId::FALSE,
+        };
+        let (held, excused) = (self.g.or([fits, strays]), self.g.or([nothing, overfills]));
+        *outcome = Outcome {
+            holds: self.g.ite(exists, held, excused),
+            strays: self.g.ite(exists, strays, overfills),
+        };
+        (words, !is_cell)
+    }
+
+    /// Inputs for any content of a part. They are blank unless it is `written`.
+    fn free_words(
+        &mut self,
+        layout: &Layout,
+        part: Part,
+        written: NodeId,
+        body: &mut Body,
+    ) -> Vec<NodeId> {
+        let mut words = Vec::new();
+        for (&var, kind) in layout.vars.iter().zip(layout.codec.words()) {
+            let (name, whole) = (format!("{}'", self.g[var].name), self.g[var].sort);
+            let sort = if let Part::Cell(_) = part {
+                kind.0.into()
+            } else {
+                whole
+            };
+            let (word, cell) = (self.input(body, &name, sort, kind.1), self.blank(kind));
+            let blank = match sort {
+                Sort::Array { len: Some(len), .. } => self.g.array(&vec![cell; len as usize]),
+                Sort::Array { len: None, .. } => word,
+                _ => cell,
+            };
+            if written != NodeId::TRUE {
+                let unused = self.g.eq(word, blank);
+                body.pins.push(self.g.or([written, unused]));
+            }
+            words.push(word);
+        }
+        words
+    }
+
+    /// Where single elements of a function or scalar are written: no other tuple changes.
+    fn keeps_other_tuples(&mut self, variable: Stored, writes: &[&Write]) -> NodeId {
+        let before = self.stored(variable);
+        let after = self.primed(&before);
+        let kept = self
+            .matrix(&before)
+            .entries
+            .iter()
+            .map(|(tuple, held)| {
+                let holds = self.holds_tuple(&after, tuple);
+                let mut reasons = vec![self.g.eq(*held, holds)];
+                for write in writes {
+                    let covered = self.covers(&write.place, tuple);
+                    reasons.push(self.g.and([write.condition, covered]));
+                }
+                self.g.or(reasons)
+            })
+            .collect_vec();
+        self.g.and(kept)
+    }
+
+    /// Replaces `Next` in the updates by the updates themselves. Where they depend on each other in
+    /// a circle, one next value becomes an input.
+    fn resolve(&mut self, updates: &mut [(VarId, NodeId)], body: &mut Body) {
+        let mut known: Vec<(VarId, NodeId)> = Vec::new();
+        let (mut open, ready): (Vec<usize>, Vec<usize>) =
+            (0..updates.len()).partition(|&at| self.g.mentions(updates[at].1, Mentions::NEXT));
+        known.extend(ready.into_iter().map(|at| updates[at]));
+        while !open.is_empty() {
+            let waits = |at: usize| {
+                let cone = self
+                    .g
+                    .cone_until([updates[at].1], |id| !self.g.mentions(id, Mentions::NEXT));
+                cone.into_iter().any(|id| {
+                    open.iter()
+                        .any(|&other| self.g[id].op == Op::Next(updates[other].0))
+                })
+            };
+            let next = open.iter().position(|&at| !waits(at));
+            let at = open.remove(next.unwrap_or(0));
+            let (var, value) = updates[at];
+            updates[at].1 = match next {
+                Some(_) => StepView::new(0, &known).apply(&mut self.g, value),
+                None => {
+                    let declared = self.g[var].clone();
+                    let guess = self.input(
+                        body,
+                        &format!("{}'", declared.name),
+                        declared.sort,
+                        declared.range,
+                    );
+                    body.pins.push(self.g.eq(guess, value));
+                    guess
+                }
+            };
+            known.push(updates[at]);
+        }
+    }
+}
