@@ -154,7 +154,7 @@ impl<'a> Engine<'a> {
         self.solver.get_statistic_value(name) as u64
     }
 
-    /// The value of an input in the last model. One that no clause mentions is false.
+    /// The value in the last model of an input, or of a gate that has literals both ways. One that no clause mentions is false.
     pub fn holds(&mut self, input: Lit) -> bool {
         match self
             .encoder

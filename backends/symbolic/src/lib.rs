@@ -4,22 +4,25 @@
 //! [`solve`] answers a whole problem with any [`Solver`] of IR formulas.
 
 mod blast;
+mod btor2;
 mod circuit;
 mod explore;
 mod liveness;
 mod refine;
 mod search;
+mod sequential;
 mod solver;
 mod symmetry;
 mod unroll;
 
 use invar_backend::{Ability, Context, Progress, Stop};
-use invar_ir::Problem;
 
 pub use blast::{Blaster, Coding};
+pub use btor2::btor2;
 pub use circuit::{Circuit, Gate, Lit};
 pub use liveness::Lasso;
 pub use search::{assert_bounded, options, solve};
+pub use sequential::{Register, Sequential};
 pub use solver::{Attempt, Prover, Purpose, Solver, Solvers, Verdict};
 pub use unroll::{Transition, Unrolling};
 
@@ -37,9 +40,4 @@ pub fn pulse(context: &Context) -> Result<(), Stop> {
 pub fn abilities() -> Vec<Ability> {
     use Ability::*;
     vec![Satisfy, Explore, Reach, Cycle, Cost, Enumerate, Quantifiers]
-}
-
-/// The problem for a hardware model checker.
-pub fn btor2(_problem: &Problem) -> Result<String, String> {
-    Err("not written yet".into())
 }

@@ -32,6 +32,16 @@ pub(crate) fn monitor(
     var
 }
 
+/// The number of steps taken, or `most` if that is less.
+pub(crate) fn step_counter(system: &mut Problem, most: i128) -> NodeId {
+    let (zero, range) = (system.graph.int(0), Interval::new(0, most));
+    let steps = monitor(system, zero, range, |graph, now| {
+        let more = graph.offset(now, 1);
+        graph.clamp(more, range)
+    });
+    system.graph.var(steps)
+}
+
 /// A flag that is set by the first step that satisfies `event`.
 fn latch(system: &mut Problem, event: NodeId) -> VarId {
     monitor(system, NodeId::FALSE, Interval::BIT, |graph, now| {

@@ -2,7 +2,7 @@
 
 use invar_backend::{Context, Stop};
 use invar_ir::{NodeId, Problem};
-use invar_symbolic::{Blaster, Circuit, Coding, Gate, Lit, Purpose, Unrolling, Verdict};
+use invar_symbolic::{Circuit, Coding, Gate, Lit, Purpose, Sequential, Verdict};
 use rustc_hash::FxHashMap;
 
 use crate::engine::Engine;
@@ -31,39 +31,25 @@ pub(super) struct Machine {
 
 impl Machine {
     pub fn new(system: &Problem, goal: NodeId, context: &Context) -> Result<Self, Stop> {
-        let mut path = Unrolling::new(system.clone());
-        let (init, background, transition) = (path.init(), path.background(), path.extend());
-        let (goal_next, before_goal) = (
-            path.at(1, goal),
-            path.system.graph.and_not(background, goal),
-        );
-        let later: Vec<_> = system
-            .stored()
-            .map(|var| (var, path.system.graph.var(path.copy(1, var))))
+        let Sequential {
+            mut circuit,
+            registers,
+            domain,
+            init,
+            background,
+            step,
+            goal,
+            goal_after,
+        } = Sequential::new(system.clone(), goal, Coding::ByUse, context)?;
+        let next: FxHashMap<Lit, Lit> = registers
+            .into_iter()
+            .flat_map(|register| register.latches.into_iter().zip(register.next))
             .collect();
-        let (graph, mut blaster) = (&path.system.graph, Blaster::new(Coding::ByUse, context));
-        let (init, before_goal) = (
-            blaster.formula(graph, init)?,
-            blaster.formula(graph, before_goal)?,
-        );
-        let mut step = transition
-            .definitions
-            .iter()
-            .map(|(var, cases)| blaster.define(graph, *var, cases))
-            .collect::<Result<Vec<_>, _>>()?;
-        step.push(blaster.formula(graph, transition.constraint)?);
-        let reaches_goal = blaster.formula(graph, goal_next)?;
-        let mut next = FxHashMap::default();
-        for (var, value) in later {
-            let after = blaster.encode(graph, var, value)?.concat();
-            next.extend(blaster.code(graph, var).concat().into_iter().zip(after));
-        }
-        let (domain, mut circuit) = (blaster.take_domain(), blaster.circuit);
         let all_inputs = (0..circuit.gate_count())
             .map(Lit::of_gate)
             .filter(|&lit| matches!(circuit.gate(lit), Gate::Input));
         let (latches, inputs) = all_inputs.partition(|lit| next.contains_key(lit));
-        let (domain, step) = (circuit.and(domain), circuit.and(step));
+        let before_goal = circuit.and([background, !goal]);
         Ok(Self {
             circuit,
             latches,
@@ -73,7 +59,7 @@ impl Machine {
             init,
             before_goal,
             step,
-            reaches_goal,
+            reaches_goal: goal_after,
         })
     }
 

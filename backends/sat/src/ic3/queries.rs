@@ -6,6 +6,9 @@ use invar_symbolic::{Lit, Verdict};
 use super::machine::{Cube, Machine};
 use crate::engine::Engine;
 
+/// For each question asked before the first turn.
+const FIRST_BUDGET: u64 = 10_000;
+
 pub(super) enum Reply {
     /// No such step exists, not even into this larger cube.
     Blocked(Cube),
@@ -46,7 +49,7 @@ impl<'a> Queries<'a> {
             machine,
             switches: Vec::new(),
             last: 0,
-            budget: 0,
+            budget: FIRST_BUDGET,
         };
         let machine = &queries.machine;
         let both_ways = |lit: Lit| [lit, !lit];
@@ -86,7 +89,29 @@ impl<'a> Queries<'a> {
         self.switches.push(switch);
     }
 
-    /// Removes the cube from the frames up to this one.
+    /// Literals that no reachable state has: the largest set that the first states lack and no step
+/// brings about. They are excluded from every frame.
+pub fn stuck_latches(&mut self) -> Result<Vec<Lit>, Stop> {
+    self.first_states.solve(&[], &[], Some(self.budget))?;
+    let both_ways = self.machine.latches.iter().flat_map(|&latch| [latch, !latch]);
+    let mut stuck: Vec<Lit> = both_ways.filter(|&lit| self.first_states.refutes(lit)).collect();
+    let (machine, later) = (&self.machine, &mut self.steppers[1]);
+    while !stuck.is_empty() {
+        let before = later.literals(&machine.circuit, stuck.iter().map(|&lit| !lit));
+        let after = later.literals(&machine.circuit, stuck.iter().map(|&lit| machine.after(lit)));
+        match later.solve(&before, &after, Some(self.budget))? {
+            Verdict::Sat => stuck.retain(|&lit| !later.holds(machine.after(lit))),
+            Verdict::Undecided => stuck.clear(),
+            Verdict::Unsat => {
+                before.into_iter().for_each(|literal| later.add_clause([literal]));
+                break;
+            }
+        }
+    }
+    Ok(stuck)
+}
+
+/// Removes the cube from the frames up to this one.
     pub fn exclude(&mut self, cube: &[Lit], frame: usize) {
         let later = &mut self.steppers[1];
         let outside = later.literals(&self.machine.circuit, cube.iter().map(|&lit| !lit));

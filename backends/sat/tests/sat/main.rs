@@ -1,5 +1,7 @@
+mod exports;
 mod generate;
 mod oracle;
+mod proofs;
 mod random;
 
 use std::sync::Mutex;
@@ -22,12 +24,24 @@ fn solve_in(problem: &Problem, settings: &Settings) -> (Outcome, Vec<Witness>) {
         offered.lock().unwrap().push(witness);
         true
     };
-    let answer = Sat.solve(problem, &Context { on_witness: &on_witness, ..Context::new(settings, &cancel) });
+    let answer = Sat.solve(
+        problem,
+        &Context {
+            on_witness: &on_witness,
+            ..Context::new(settings, &cancel)
+        },
+    );
     (answer.outcome, offered.into_inner().unwrap())
 }
 
 fn solve_with(problem: &Problem, engine: &str) -> (Outcome, Vec<Witness>) {
-    solve_in(problem, &Settings { options: [("engine".into(), engine.into())].into(), ..Settings::default() })
+    solve_in(
+        problem,
+        &Settings {
+            options: [("engine".into(), engine.into())].into(),
+            ..Settings::default()
+        },
+    )
 }
 
 fn solve(problem: &Problem) -> (Outcome, Vec<Witness>) {

@@ -68,6 +68,11 @@ impl<'a> Blaster<'a> {
         Ok(self.term(graph, formula)?.lit())
     }
 
+    /// Blasts a node of any sort. Meeting a `Var` node fixes its variable's code.
+    pub fn meet(&mut self, graph: &Graph, node: NodeId) -> Result<(), Stop> {
+        self.term(graph, node).map(drop)
+    }
+
     /// Lets `lit` stand for a formula that has not been met.
     pub fn bind(&mut self, formula: NodeId, lit: Lit) {
         self.terms

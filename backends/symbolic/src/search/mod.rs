@@ -2,6 +2,7 @@
 //! no more exist. Turns go by counted work, not by time, so a run is reproducible.
 
 mod bounded;
+mod conserved;
 mod induction;
 mod options;
 mod provers;
@@ -17,8 +18,7 @@ use bounded::{Bounded, Event};
 use options::Options;
 pub use options::options;
 use provers::Provers;
-use target::Found;
-pub(crate) use target::Target;
+pub(crate) use target::{Found, Target};
 
 /// Answers a problem that needs no more than [`crate::abilities`], and whatever else the solvers take.
 pub fn solve(problem: &Problem, context: &Context, solvers: &dyn Solvers) -> Answer {

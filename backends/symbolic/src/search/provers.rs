@@ -4,6 +4,7 @@ use invar_backend::Stop;
 use invar_ir::Problem;
 
 use super::bounded::Bounded;
+use super::conserved::conservation_laws;
 use super::induction::{Anchor, Induction};
 use super::options::{Method, Options};
 use super::target::Target;
@@ -123,6 +124,8 @@ impl<'a> Provers<'a> {
         if entry.prover.is_none() {
             let (mut system, target) = Target::of(self.problem, self.symmetry_cells)?;
             let goal = target.remaining(&mut system, &search.found)?;
+            let laws = conservation_laws(&mut system);
+            system.invariants.extend(laws);
             entry.sunk += system.graph.node_count() as u64 / 4;
             entry.prover = match entry.method {
                 Method::Induction => Some(Box::new(Induction::new(

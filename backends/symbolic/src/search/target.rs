@@ -3,7 +3,7 @@
 use invar_backend::Stop;
 use invar_ir::{Action, Cost, Graph, Interval, Length, NodeId, Problem, QueryKind, Value};
 
-use crate::liveness::{Lasso, constraint, monitor};
+use crate::liveness::{Lasso, constraint, monitor, step_counter};
 use crate::symmetry::lex_leader;
 use crate::unroll::has_value;
 
@@ -105,16 +105,8 @@ impl Target {
         }
         // A lasso can always be made longer, so its least length needs no counter.
         if self.length.min > 0 && self.lasso.is_none() {
-            let (zero, range) = (
-                system.graph.int(0),
-                Interval::new(0, self.length.min.into()),
-            );
-            let steps = monitor(system, zero, range, |graph, now| {
-                let more = graph.offset(now, 1);
-                graph.clamp(more, range)
-            });
-            let steps = system.graph.var(steps);
-            goal.push(system.graph.is(steps, range.hi));
+            let steps = step_counter(system, self.length.min.into());
+            goal.push(system.graph.is(steps, self.length.min.into()));
         }
         if let (Some(cost), Some(best)) = (self.cost, found.cost) {
             let (first, range) = (system.graph.count([cost.first]), Interval::new(0, best - 1));

@@ -1,0 +1,114 @@
+//! Problems that are out of reach of plain search.
+
+use invar_backend::Outcome;
+use invar_ir::*;
+
+use crate::exports::certified;
+use crate::generate::{Generator, constraint};
+use crate::solve;
+
+const BILLION: i128 = 1_000_000_000;
+
+/// Counters up to a billion, with their first values and an action for each list of changes.
+fn counters<const N: usize>(first: [i128; N], changes: &[[i128; N]]) -> (Problem, [NodeId; N]) {
+    let mut generator = Generator::new(0, 0);
+    let vars = first.map(|_| generator.declare(Role::State, Sort::Int, 0, BILLION));
+    let mut problem = generator.problem;
+    let graph = &mut problem.graph;
+    let nodes = vars.map(|var| graph.var(var));
+    problem
+        .init
+        .extend((0..N).map(|at| constraint(graph.is(nodes[at], first[at]))));
+    for change in changes {
+        let updates: Vec<_> = (0..N)
+            .map(|at| (vars[at], graph.offset(nodes[at], change[at])))
+            .collect();
+        let fits: Vec<_> = updates
+            .iter()
+            .map(|update| graph.within(update.1, Interval::new(0, BILLION)))
+            .collect();
+        problem.actions.push(Action {
+            name: "a".into(),
+            inputs: Vec::new(),
+            guard: graph.and(fits),
+            updates,
+            fault: NodeId::FALSE,
+        });
+    }
+    (problem, nodes)
+}
+
+fn is_proved(mut problem: Problem, invariant: NodeId) -> bool {
+    problem.query.kind = QueryKind::Reach(Reach::to(problem.graph.not(invariant)));
+    matches!(solve(&problem).0, Outcome::None { complete: true })
+}
+
+#[test]
+fn an_inductive_sum_is_proved() {
+    let (mut problem, all) = counters([BILLION, 0, 0], &[[-1, 1, 0], [0, -1, 1], [1, 0, -1]]);
+    let total = problem.graph.add(all);
+    let invariant = problem.graph.is(total, BILLION);
+    assert!(is_proved(problem, invariant));
+}
+
+#[test]
+fn what_follows_from_an_unstated_conservation_law_is_proved() {
+    let (mut problem, [_, pairs, _]) =
+        counters([600_000_000, 0, 0], &[[-2, 1, 0], [0, -1, 2], [1, 0, -1]]);
+    let [tight, too_tight] =
+        [300_000_000, 5].map(|most| problem.graph.within(pairs, Interval::new(0, most)));
+    assert!(is_proved(problem.clone(), tight));
+    assert!(!is_proved(problem, too_tight));
+}
+
+#[test]
+fn remainders_are_proved_with_checked_refutations() {
+for step in [2, 3] {
+let (mut problem, [multiple, _]) = counters([0, 0], &[[step, 0], [0, 1]]);
+problem.query.kind = QueryKind::Reach(Reach::to(problem.graph.is(multiple, 987_654_323)));
+assert!(matches!(certified(&problem, "all").0, Outcome::None { complete: true }));
+}
+}
+
+/// Functions from four atoms to themselves: 256, of which 19 differ by more than names.
+#[test]
+fn symmetry_breaking_keeps_a_member_of_each_class() {
+    let mut generator = Generator::new(0, 0);
+    let var = generator.declare(
+        Role::Constant,
+        Sort::Array {
+            element: Element::Int,
+            len: Some(4),
+        },
+        0,
+        3,
+    );
+    let swap = |a: u32| Swap {
+        cells: vec![(Cell { var, index: a }, Cell { var, index: a + 1 })],
+        values: vec![(var, a.into(), (a + 1).into())],
+    };
+    let mut problem = generator.problem;
+    problem.symmetries.push(Symmetry {
+        swaps: (0..3).map(swap).collect(),
+        preserves_steps: true,
+    });
+    problem.query.projection = Some(generator.leaves);
+    let all = || (0..256).map(|code| [0, 2, 4, 6].map(|shift| code >> shift & 3usize));
+    let least_image = |function: [usize; 4]| {
+        let renamings = all().filter(|names| (0..4).all(|atom| names.contains(&atom)));
+        renamings
+            .map(|names| {
+                [0, 1, 2, 3]
+                    .map(|new| names[function[names.iter().position(|&name| name == new).unwrap()]])
+            })
+            .min()
+    };
+    let function = |witness: &Witness| {
+        [0, 1, 2, 3].map(|at| witness.states[0][&var].at(at).unwrap().as_int().unwrap() as usize)
+    };
+    let listed = solve(&problem).1;
+    let classes: std::collections::BTreeSet<_> =
+        listed.iter().map(function).map(least_image).collect();
+    assert_eq!(classes.len(), 19);
+    assert!(listed.len() < 2 * 19, "{}", listed.len());
+}
