@@ -15,6 +15,8 @@ pub enum Instances {
     Count,
     /// Keep them all.
     All,
+    /// Keep them all, but stop, with an incomplete count, once there are this many.
+    AtLeast(usize),
 }
 
 /// The options of `invar check`. The default is the command line's.

@@ -119,7 +119,10 @@ impl Job {
     }
 
     pub fn question(&self, spec: &Spec, purpose: Purpose, lowered: Lowered) -> Arc<Question> {
-        let tally = Tally::new(self.options().instances == Instances::All || self.lists_distinct());
+        let tally = match self.options().instances {
+            Instances::AtLeast(enough) => Tally::until(enough),
+            instances => Tally::new(instances == Instances::All || self.lists_distinct()),
+        };
         Arc::new(Question {
             model: spec.model.clone(),
             command: self.command,

@@ -54,6 +54,11 @@ impl Checker {
         }
     }
 
+    /// Looks for this many instances from now on.
+    pub fn set_instances(&mut self, instances: crate::Instances) {
+        Arc::make_mut(&mut self.options).instances = instances;
+    }
+
     /// Uses these back ends instead.
     #[must_use]
     pub fn with_backends(self, backends: Backends) -> Self {

@@ -28,6 +28,8 @@ pub enum Command {
     Explore(ExploreArgs),
     /// Print a command's problem for another tool
     Emit(EmitArgs),
+    /// Walk through a model by hand, and evaluate expressions
+    Step(StepArgs),
     /// List the back ends and what each can answer
     Backends(BackendsArgs),
     /// Print a completion script for a shell
@@ -73,6 +75,19 @@ pub struct ExploreArgs {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub struct StepArgs {
+    #[command(flatten)]
+    pub model: ModelArgs,
+    /// The command whose answer to start on [default: the model's first states]
+    pub command: Option<String>,
+    /// Start on a trace that `check --itf` or `:save` wrote
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub load: Option<PathBuf>,
+    #[command(flatten)]
+    pub search: SearchArgs,
 }
 
 #[derive(Args)]

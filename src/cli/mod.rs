@@ -8,6 +8,7 @@ mod explore;
 mod output;
 mod progress;
 mod session;
+mod step;
 mod watch;
 
 use clap::{CommandFactory, Parser};
@@ -49,6 +50,7 @@ fn dispatch(Cli { command, plugin }: Cli) -> Result<Status, Fault> {
         Command::Check(args) => check::run(&args, &plugin),
         Command::Explore(args) => explore::run(&args, &plugin),
         Command::Emit(args) => emit::run(&args, &plugin),
+        Command::Step(args) => step::run(&args, &plugin),
         Command::Backends(args) => backends::run(&args, &plugin),
         Command::Completions { shell } => {
             let mut script = Vec::new();

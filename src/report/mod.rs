@@ -20,5 +20,5 @@ pub use instance::state;
 pub use layout::{counted, grouped};
 pub(crate) use text::scope;
 pub use text::{Detail, exploration, summary, verdict};
-pub use trace::trace;
+pub use trace::{changes, trace};
 pub use words::step;

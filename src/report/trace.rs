@@ -35,6 +35,12 @@ pub fn trace(model: &Model, trace: &Trace, full: bool) -> String {
     join_blocks(blocks)
 }
 
+/// What differs between two states of a trace, cell by cell.
+pub fn changes(model: &Model, trace: &Trace, from: usize, to: usize) -> Vec<String> {
+    let view = View::new(model, trace);
+    model.variables().flat_map(|stored| view.changes(stored, from, to)).collect()
+}
+
 /// The values chosen for the quantified names of a `run`, where each has just one.
 pub(super) fn choices(model: &Model, trace: &Trace) -> String {
     let names = invar_compiler::eval::Names::new(model, trace);

@@ -22,6 +22,8 @@ const SAMPLE: usize = 128;
 #[derive(Default)]
 pub(crate) struct Tally {
     keeps_all: bool,
+    /// The number of instances that ends the search.
+    enough: Option<usize>,
     /// Each instance, with its place in `kept`.
     seen: FxHashMap<Canonical, Option<usize>>,
     kept: Vec<Confirmed>,
@@ -32,6 +34,13 @@ impl Tally {
         Self {
             keeps_all,
             ..Self::default()
+        }
+    }
+
+    pub fn until(enough: usize) -> Self {
+        Self {
+            enough: Some(enough),
+            ..Self::new(true)
         }
     }
 
@@ -147,6 +156,9 @@ impl Question {
             .into(),
         })?;
         let mut tally = lock(&self.tally);
+        if tally.enough.is_some_and(|enough| tally.seen.len() >= enough) {
+            return Err(Finding::None { complete: false });
+        }
         let is_new = !tally.seen.contains_key(&key);
         let is_sampled =
             tally.keeps_all || tally.seen.len() < SAMPLE || tally.seen.len().is_multiple_of(SAMPLE);

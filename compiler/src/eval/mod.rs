@@ -28,9 +28,9 @@ mod rel;
 mod replay;
 mod step;
 mod temporal;
-mod text;
 #[cfg(test)]
 mod tests;
+mod text;
 mod traits;
 mod value;
 mod ways;
