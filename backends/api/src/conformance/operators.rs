@@ -90,7 +90,7 @@ pub fn cases() -> Vec<Case> {
                 .map(|operands| (op.clone(), operands.into()))
         }),
     );
-    table.extend([Op::Add, Op::Mul, Op::Rem].map(|op| (op, vec![far, signed])));
+    table.extend([Op::Add, Op::Mul, Op::Max].map(|op| (op, vec![far, signed])));
     table.extend([Op::ToInt, Op::PopCount, Op::BitNot].map(|op| (op, vec![Word(5)])));
     table.extend(
         [
