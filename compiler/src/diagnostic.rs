@@ -1,5 +1,7 @@
 //! Errors and warnings as data. The command line, the JSON and the language server all show these values.
 
+use invar_grammar::SyntaxError;
+
 use crate::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,5 +57,18 @@ impl Diagnostic {
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
         self
+    }
+}
+
+impl From<SyntaxError> for Diagnostic {
+    fn from(error: SyntaxError) -> Self {
+        let mut diagnostic = Diagnostic::error(error.span, error.message);
+        diagnostic.help = error.help;
+        error
+            .related
+            .into_iter()
+            .fold(diagnostic, |diagnostic, (span, remark)| {
+                diagnostic.with_label(span, remark)
+            })
     }
 }

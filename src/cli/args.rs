@@ -32,6 +32,8 @@ pub enum Command {
     Step(StepArgs),
     /// List the back ends and what each can answer
     Backends(BackendsArgs),
+    /// Format models in place
+    Fmt(FmtArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -115,6 +117,16 @@ pub enum Form {
     Smtlib,
     /// A system for a hardware model checker
     Btor2,
+}
+
+#[derive(Args)]
+pub struct FmtArgs {
+    /// The .spec, .als or .md files
+    #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub files: Vec<PathBuf>,
+    /// Write nothing; name the files that would change, and exit with 1 if there are any
+    #[arg(long)]
+    pub check: bool,
 }
 
 #[derive(Args)]

@@ -5,6 +5,7 @@ mod backends;
 mod check;
 mod emit;
 mod explore;
+mod fmt;
 mod output;
 mod progress;
 mod session;
@@ -52,6 +53,7 @@ fn dispatch(Cli { command, plugin }: Cli) -> Result<Status, Fault> {
         Command::Emit(args) => emit::run(&args, &plugin),
         Command::Step(args) => step::run(&args, &plugin),
         Command::Backends(args) => backends::run(&args, &plugin),
+        Command::Fmt(args) => Ok(fmt::run(&args)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "invar", &mut script);

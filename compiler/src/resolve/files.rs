@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use invar_grammar::ast::{self, ExprKind, ItemKind, UnaryOp};
-use invar_grammar::{Dialect, SyntaxError};
+use invar_grammar::Dialect;
 use rustc_hash::FxHashMap;
 
 use super::library;
@@ -82,7 +82,7 @@ impl<'l> Files<'l> {
         let mut imports = imports(&parsed.module, id, text, library);
         let is_damaged = !parsed.errors.is_empty();
         self.diagnostics
-            .extend(parsed.errors.into_iter().map(syntax_error));
+            .extend(parsed.errors.into_iter().map(Diagnostic::from));
         let index = self.all.len();
         self.all.push(File {
             id,
@@ -211,17 +211,6 @@ impl<'l> Files<'l> {
             .flat_map(|stem| extensions.map(|it| tidy(stem).with_added_extension(it)))
             .collect()
     }
-}
-
-pub fn syntax_error(error: SyntaxError) -> Diagnostic {
-    let mut diagnostic = Diagnostic::error(error.span, error.message);
-    diagnostic.help = error.help;
-    error
-        .related
-        .into_iter()
-        .fold(diagnostic, |diagnostic, (span, remark)| {
-            diagnostic.with_label(span, remark)
-        })
 }
 
 fn unreadable(span: Option<Span>, path: &Path, error: &io::Error) -> Diagnostic {

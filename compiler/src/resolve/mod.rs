@@ -184,7 +184,7 @@ fn resolve(request: Request) -> Outcome {
         };
         (
             whole,
-            invar_grammar::parse_expression(text, file, &root.module).map_err(files::syntax_error),
+            invar_grammar::parse_expression(text, file, &root.module).map_err(Diagnostic::from),
         )
     };
     let settings = request.settings.iter().map(|(name, text)| {
