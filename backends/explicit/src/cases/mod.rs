@@ -12,7 +12,7 @@ mod order;
 use invar_backend::Stop;
 use invar_ir::{Graph, Mentions, NodeId, Op, Rewriter, Role, Sort, Value, VarId};
 
-pub use order::{Nest, nest};
+pub use order::nest;
 
 use crate::watch::Watch;
 
