@@ -26,7 +26,12 @@ pub struct Rule {
 
 impl Rule {
     pub fn new(guard: NodeId, writes: Vec<(Field, NodeId)>) -> Self {
-        Self { guard, writes: Some(writes), details: Vec::new(), tally: None }
+        Self {
+            guard,
+            writes: Some(writes),
+            details: Vec::new(),
+            tally: None,
+        }
     }
 }
 
@@ -44,21 +49,53 @@ pub struct Records {
     pub exact_tallies: bool,
 }
 
-pub fn build(graph: &mut Graph, layout: &Layout, rules: Vec<Rule>, records: Records, compile: Compile, watch: &Watch) -> Result<Machine, Stop> {
-    let tallies = rules.iter().filter_map(|rule| rule.tally).max().map_or(0, |last| last + 1);
-    let shape = Shape { width: records.width, copied: if records.from_state { layout.width() } else { 0 }, tallies };
+pub fn build(
+    graph: &mut Graph,
+    layout: &Layout,
+    rules: Vec<Rule>,
+    records: Records,
+    compile: Compile,
+    watch: &Watch,
+) -> Result<Machine, Stop> {
+    let tallies = rules
+        .iter()
+        .filter_map(|rule| rule.tally)
+        .max()
+        .map_or(0, |last| last + 1);
+    let shape = Shape {
+        width: records.width,
+        copied: if records.from_state {
+            layout.width()
+        } else {
+            0
+        },
+        tallies,
+    };
     let mut splitter = Splitter::new(graph, records.exact_tallies, watch);
     let mut lowering = Lowering::new(graph, layout);
     let mut emissions = Vec::new();
     for rule in rules {
         let writes = || rule.writes.iter().flatten();
         let (fields, outputs): (Vec<Field>, _) = writes().chain(&rule.details).copied().unzip();
-        for case in splitter.split(lowering.graph, Case { tests: vec![rule.guard], outputs, significant: writes().count() })? {
+        for case in splitter.split(
+            lowering.graph,
+            Case {
+                tests: vec![rule.guard],
+                outputs,
+                significant: writes().count(),
+            },
+        )? {
             watch.check()?;
             let mut emission = search(&mut lowering, &case)?;
             emission.tally = rule.tally;
             if rule.writes.is_some() {
-                let record = record(&mut lowering, &fields, &case.outputs, shape, records.numbered)?;
+                let record = record(
+                    &mut lowering,
+                    &fields,
+                    &case.outputs,
+                    shape,
+                    records.numbered,
+                )?;
                 if records.only_changed {
                     emission.keep = changes(&mut lowering, &emission.tests, &record, shape.copied);
                 }
@@ -67,16 +104,27 @@ pub fn build(graph: &mut Graph, layout: &Layout, rules: Vec<Rule>, records: Reco
             emissions.push(emission);
         }
     }
-    Ok(Machine::new(program::build(lowering.words, emissions, shape, watch)?, layout.width(), compile))
+    Ok(Machine::new(
+        program::build(lowering.words, emissions, shape, watch)?,
+        layout.width(),
+        compile,
+    ))
 }
 
 /// The loops and tests of a case.
 fn search(lowering: &mut Lowering, case: &Case) -> Result<Emission, Stop> {
-    let mut inputs = inputs_of(lowering.graph, case.tests.iter().chain(&case.outputs).copied());
+    let mut inputs = inputs_of(
+        lowering.graph,
+        case.tests.iter().chain(&case.outputs).copied(),
+    );
     inputs.sort_unstable();
     let nest = nest(lowering.graph, &case.tests, &inputs, Mentions::INPUT);
     lowering.start_rule(nest.loops.iter().map(|each| each.0));
-    let tests = nest.before.iter().map(|&test| lowering.word(test)).collect::<Result<_, _>>()?;
+    let tests = nest
+        .before
+        .iter()
+        .map(|&test| lowering.word(test))
+        .collect::<Result<_, _>>()?;
     let mut loops = Vec::new();
     for (input, tests) in nest.loops {
         let bounds = match bounds(lowering.graph, input, &tests) {
@@ -85,10 +133,28 @@ fn search(lowering: &mut Lowering, case: &Case) -> Result<Emission, Stop> {
         };
         let most = lowering.last_count(input)?;
         // The clamps hold whatever the bounds come to, so the counter never exceeds `most`.
-        let bounds = bounds.map(|(first, last)| (lowering.words.with_constant(Binary::Max, first, 0), lowering.words.with_constant(Binary::Min, last, most)));
-        loops.push(Loop { most, bounds, tests: tests.into_iter().map(|test| lowering.word(test)).collect::<Result<_, _>>()? });
+        let bounds = bounds.map(|(first, last)| {
+            (
+                lowering.words.with_constant(Binary::Max, first, 0),
+                lowering.words.with_constant(Binary::Min, last, most),
+            )
+        });
+        loops.push(Loop {
+            most,
+            bounds,
+            tests: tests
+                .into_iter()
+                .map(|test| lowering.word(test))
+                .collect::<Result<_, _>>()?,
+        });
     }
-    Ok(Emission { tests, loops, record: None, keep: Word::ONE, tally: None })
+    Ok(Emission {
+        tests,
+        loops,
+        record: None,
+        keep: Word::ONE,
+        tally: None,
+    })
 }
 
 /// If the tests compare a number with others: the least and the most that it can exceed its lowest value by.
@@ -101,37 +167,78 @@ fn bounds(graph: &mut Graph, input: VarId, tests: &[NodeId]) -> Option<(NodeId, 
     let whole = (graph.int(range.lo), graph.int(range.hi));
     let (mut least, mut most) = whole;
     for &test in tests {
-        let (holds, atom) = graph.operands(test, &Op::Not).map_or((true, test), |[inner]| (false, inner));
-        let Some([a, b]) = graph.operands(atom, &Op::Le) else { continue };
+        let (holds, atom) = graph
+            .operands(test, &Op::Not)
+            .map_or((true, test), |[inner]| (false, inner));
+        let Some([a, b]) = graph.operands(atom, &Op::Le) else {
+            continue;
+        };
         // The test says that `surplus` is not negative.
-        let surplus = if holds { graph.sub(b, a) } else { graph.sub(a, b) };
+        let surplus = if holds {
+            graph.sub(b, a)
+        } else {
+            graph.sub(a, b)
+        };
         let surplus = graph.offset(surplus, if holds { 0 } else { -1 });
         let (upper, lower) = (graph.add([surplus, number]), graph.sub(number, surplus));
-        let is_bound = |bound: NodeId| is_small(graph[bound].range) && !inputs_of(graph, [bound]).contains(&input);
+        let is_bound = |bound: NodeId| {
+            is_small(graph[bound].range) && !inputs_of(graph, [bound]).contains(&input)
+        };
         match (is_bound(lower), is_bound(upper)) {
             (true, _) => least = graph.max(least, lower),
             (_, true) => most = graph.min(most, upper),
             _ => {}
         }
     }
-    ((least, most) != whole).then(|| (graph.offset(least, -range.lo), graph.offset(most, -range.lo)))
+    ((least, most) != whole).then(|| {
+        (
+            graph.offset(least, -range.lo),
+            graph.offset(most, -range.lo),
+        )
+    })
 }
 
 /// The words of a record that are not just those of the state.
-fn record(lowering: &mut Lowering, fields: &[Field], values: &[NodeId], shape: Shape, numbered: bool) -> Result<Vec<(usize, Word)>, Stop> {
-    let mut pieces: BTreeMap<usize, Vec<(Word, Slice)>> = (shape.copied..shape.width).map(|at| (at, Vec::new())).collect();
+fn record(
+    lowering: &mut Lowering,
+    fields: &[Field],
+    values: &[NodeId],
+    shape: Shape,
+    numbered: bool,
+) -> Result<Vec<(usize, Word)>, Stop> {
+    let mut pieces: BTreeMap<usize, Vec<(Word, Slice)>> = (shape.copied..shape.width)
+        .map(|at| (at, Vec::new()))
+        .collect();
     for (field, &value) in fields.iter().zip(values) {
         for (at, chunk) in lowering.packed(value, field.codec)?.into_iter().enumerate() {
-            let slice = Slice { shift: field.shift as i32, mask: low_bits(field.codec.chunk_bits(at)) << field.shift };
-            pieces.entry(field.word + at).or_default().push((chunk, slice));
+            let slice = Slice {
+                shift: field.shift as i32,
+                mask: low_bits(field.codec.chunk_bits(at)) << field.shift,
+            };
+            pieces
+                .entry(field.word + at)
+                .or_default()
+                .push((chunk, slice));
         }
     }
     let mut record = Vec::new();
     for (at, mut pieces) in pieces {
         let old = (at < shape.copied).then(|| lowering.state_word(at));
         let written = pieces.iter().fold(0, |all, piece| all | piece.1.mask);
-        pieces.extend(old.map(|old| (old, Slice { shift: 0, mask: !written })));
-        let new = if numbered && at + 1 == shape.width { lowering.words.serial() } else { lowering.words.slices(pieces, 0) };
+        pieces.extend(old.map(|old| {
+            (
+                old,
+                Slice {
+                    shift: 0,
+                    mask: !written,
+                },
+            )
+        }));
+        let new = if numbered && at + 1 == shape.width {
+            lowering.words.serial()
+        } else {
+            lowering.words.slices(pieces, 0)
+        };
         if Some(new) != old {
             record.push((at, new));
         }
@@ -140,12 +247,20 @@ fn record(lowering: &mut Lowering, fields: &[Field], values: &[NodeId], shape: S
 }
 
 /// Whether the record differs from the state, given that the tests pass.
-fn changes(lowering: &mut Lowering, tests: &[Word], record: &[(usize, Word)], width: usize) -> Word {
+fn changes(
+    lowering: &mut Lowering,
+    tests: &[Word],
+    record: &[(usize, Word)],
+    width: usize,
+) -> Word {
     let mut differences = Vec::new();
     for &(at, new) in record.iter().filter(|word| word.0 < width) {
         let (old, words) = (lowering.state_word(at), &mut lowering.words);
         let (set, clear) = (words.certain(new), !words[new].possible);
-        let mut known = tests.iter().filter_map(|&test| words.as_match(test, true)).filter(|known| known.source == old);
+        let mut known = tests
+            .iter()
+            .filter_map(|&test| words.as_match(test, true))
+            .filter(|known| known.source == old);
         if known.any(|known| known.mask & (set & !known.value | clear & known.value) != 0) {
             return Word::ONE;
         }

@@ -23,14 +23,25 @@ impl Codec {
         let (cell_bits, lowest) = match sort.element() {
             Element::Bool => (1, 0),
             Element::Bits(width) => (width, 0),
-            Element::Int if range.size() > 1 << 64 => return Err(Stop::Refused(format!("the range {range} has more than 2^64 values"))),
+            Element::Int if range.size() > 1 << 64 => {
+                return Err(Stop::Refused(format!(
+                    "the range {range} has more than 2^64 values"
+                )));
+            }
             Element::Int => ((range.size() - 1).max(1).ilog2() + 1, range.lo),
         };
         let cells = match sort {
-            Sort::Array { len, .. } => len.ok_or_else(|| Stop::Refused("a function has no bounded domain".into()))? as usize,
+            Sort::Array { len, .. } => len
+                .ok_or_else(|| Stop::Refused("a function has no bounded domain".into()))?
+                as usize,
             _ => 1,
         };
-        Ok(Self { sort, cell_bits, lowest, cells })
+        Ok(Self {
+            sort,
+            cell_bits,
+            lowest,
+            cells,
+        })
     }
 
     /// The words that one cell spans.
@@ -58,7 +69,10 @@ impl Codec {
 
     /// The first chunk of a cell, and the cell's distance from the low end of it.
     pub fn place(self, cell: usize) -> (usize, u32) {
-        (cell / self.cells_per_chunk() * self.limbs(), (cell % self.cells_per_chunk()) as u32 * self.cell_bits)
+        (
+            cell / self.cells_per_chunk() * self.limbs(),
+            (cell % self.cells_per_chunk()) as u32 * self.cell_bits,
+        )
     }
 }
 
@@ -85,10 +99,18 @@ impl Field {
             match codec.sort.element() {
                 Element::Bool => Value::Bool(limb(0) != 0),
                 Element::Int => Value::Int(codec.lowest + i128::from(limb(0))),
-                Element::Bits(_) => Value::Bits((0..codec.limbs()).rev().fold(BigUint::ZERO, |high, at| high << 64u8 | BigUint::from(limb(at)))),
+                Element::Bits(_) => {
+                    Value::Bits((0..codec.limbs()).rev().fold(BigUint::ZERO, |high, at| {
+                        high << 64u8 | BigUint::from(limb(at))
+                    }))
+                }
             }
         };
-        if let Sort::Array { .. } = codec.sort { Value::Array((0..codec.cells).map(cell).collect()) } else { cell(0) }
+        if let Sort::Array { .. } = codec.sort {
+            Value::Array((0..codec.cells).map(cell).collect())
+        } else {
+            cell(0)
+        }
     }
 }
 
@@ -103,15 +125,30 @@ pub struct Layout {
 impl Layout {
     /// Places the longest first, each in the first word that has room.
     pub fn new(graph: &Graph, vars: impl IntoIterator<Item = VarId>) -> Result<Self, Stop> {
-        let mut coded = vars.into_iter().map(|var| Ok((var, Codec::new(graph[var].sort, graph[var].range)?))).collect::<Result<Vec<_>, Stop>>()?;
+        let mut coded = vars
+            .into_iter()
+            .map(|var| Ok((var, Codec::new(graph[var].sort, graph[var].range)?)))
+            .collect::<Result<Vec<_>, Stop>>()?;
         coded.sort_by_key(|(_, codec)| std::cmp::Reverse((codec.chunks(), codec.chunk_bits(0))));
-        let mut layout = Self { fields: FxHashMap::default(), taken: Vec::new() };
+        let mut layout = Self {
+            fields: FxHashMap::default(),
+            taken: Vec::new(),
+        };
         for (var, codec) in coded {
             let bits = codec.chunk_bits(0);
-            let field = match layout.taken.iter().position(|taken| taken + bits <= 64).filter(|_| codec.chunks() == 1) {
+            let field = match layout
+                .taken
+                .iter()
+                .position(|taken| taken + bits <= 64)
+                .filter(|_| codec.chunks() == 1)
+            {
                 Some(word) => {
                     layout.taken[word] += bits;
-                    Field { codec, word, shift: layout.taken[word] - bits }
+                    Field {
+                        codec,
+                        word,
+                        shift: layout.taken[word] - bits,
+                    }
                 }
                 None => layout.append(codec),
             };
@@ -125,14 +162,27 @@ impl Layout {
 
     fn append(&mut self, codec: Codec) -> Field {
         let word = self.taken.len();
-        self.taken.extend((0..codec.chunks()).map(|chunk| codec.chunk_bits(chunk)));
-        Field { codec, word, shift: 0 }
+        self.taken
+            .extend((0..codec.chunks()).map(|chunk| codec.chunk_bits(chunk)));
+        Field {
+            codec,
+            word,
+            shift: 0,
+        }
     }
 
     /// This layout's words, and then the other's.
     pub fn followed_by(&self, other: &Layout) -> Layout {
         let mut both = self.clone();
-        both.fields.extend(other.fields.iter().map(|(&var, field)| (var, Field { word: field.word + self.width(), ..*field })));
+        both.fields.extend(other.fields.iter().map(|(&var, field)| {
+            (
+                var,
+                Field {
+                    word: field.word + self.width(),
+                    ..*field
+                },
+            )
+        }));
         both.taken.extend(&other.taken);
         both
     }
@@ -152,7 +202,9 @@ impl Layout {
     }
 
     pub fn decode(&self, vars: impl IntoIterator<Item = VarId>, words: &[u64]) -> Assignment {
-        vars.into_iter().map(|var| (var, self[var].decode(words))).collect()
+        vars.into_iter()
+            .map(|var| (var, self[var].decode(words)))
+            .collect()
     }
 }
 

@@ -45,31 +45,56 @@ impl Backend for Explicit {
 
     fn abilities(&self) -> Vec<Ability> {
         use Ability::*;
-        vec![Satisfy, Explore, Reach, Cycle, Fixpoints, Cost, Enumerate, Quantifiers]
+        vec![
+            Satisfy,
+            Explore,
+            Reach,
+            Cycle,
+            Fixpoints,
+            Cost,
+            Enumerate,
+            Quantifiers,
+        ]
     }
 
     fn options(&self) -> Vec<(String, String)> {
-        vec![(system::COMPILE_OPTION.into(), "when to make machine code: hot (the default), always or never".into())]
+        vec![(
+            system::COMPILE_OPTION.into(),
+            "when to make machine code: hot (the default), always or never".into(),
+        )]
     }
 
     fn solve(&self, problem: &Problem, context: &Context) -> Answer {
-        watched(context, |watch| search::answer(system::System::new(problem, watch)?))
+        watched(context, |watch| {
+            search::answer(system::System::new(problem, watch)?)
+        })
     }
 }
 
 /// Runs a search under the context's limits, on a stack that is deep enough for its terms.
 #[doc(hidden)]
-pub fn watched(context: &Context, search: impl for<'a> FnOnce(&'a watch::Watch<'a>) -> Result<Answer, Stop> + Send) -> Answer {
+pub fn watched(
+    context: &Context,
+    search: impl for<'a> FnOnce(&'a watch::Watch<'a>) -> Result<Answer, Stop> + Send,
+) -> Answer {
     let watch = watch::Watch::new(context);
     let answer = std::thread::scope(|scope| join(spawn(scope, || search(&watch))?));
     answer.unwrap_or_else(|stop| watch.unknown(stop).into())
 }
 
-fn spawn<'scope, T: Send + 'scope>(scope: &'scope Scope<'scope, '_>, work: impl FnOnce() -> T + Send + 'scope) -> Result<ScopedJoinHandle<'scope, T>, Stop> {
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Result<ScopedJoinHandle<'scope, T>, Stop> {
     const STACK_BYTES: usize = 256 << 20;
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).map_err(|_| Stop::Memory)
+    std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn_scoped(scope, work)
+        .map_err(|_| Stop::Memory)
 }
 
 fn join<T>(thread: ScopedJoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -16,19 +16,37 @@ pub fn least_images(problem: &mut Problem) -> Vec<NodeId> {
     for swap in problem.symmetries.iter().flat_map(|class| &class.swaps) {
         let mut sources: BTreeMap<(usize, Cell), Cell> = BTreeMap::new();
         for &(var, ..) in &swap.values {
-            let cells = if let Sort::Array { len: Some(len), .. } = graph[var].sort { len } else { 1 };
-            sources.extend((0..cells).map(|index| Cell { var, index }).map(|cell| ((order[&var], cell), cell)));
+            let cells = if let Sort::Array { len: Some(len), .. } = graph[var].sort {
+                len
+            } else {
+                1
+            };
+            sources.extend(
+                (0..cells)
+                    .map(|index| Cell { var, index })
+                    .map(|cell| ((order[&var], cell), cell)),
+            );
         }
-        sources.extend(swap.cells.iter().flat_map(|&(a, b)| [((order[&a.var], a), b), ((order[&b.var], b), a)]));
+        sources.extend(
+            swap.cells
+                .iter()
+                .flat_map(|&(a, b)| [((order[&a.var], a), b), ((order[&b.var], b), a)]),
+        );
         let mut differs_earlier = NodeId::FALSE;
         for ((_, cell), source) in sources.into_iter().take(COMPARED_CELLS) {
             let (own, moved) = (cell_value(graph, cell), cell_value(graph, source));
-            let image = swap.values.iter().filter(|values| values.0 == cell.var).fold(moved, |image, &(_, a, b)| {
-                [(a, b), (b, a)].into_iter().fold(image, |otherwise, (from, to)| {
-                    let (is_from, to) = (graph.is(moved, from), graph.int(to));
-                    graph.ite(is_from, to, otherwise)
-                })
-            });
+            let image = swap
+                .values
+                .iter()
+                .filter(|values| values.0 == cell.var)
+                .fold(moved, |image, &(_, a, b)| {
+                    [(a, b), (b, a)]
+                        .into_iter()
+                        .fold(image, |otherwise, (from, to)| {
+                            let (is_from, to) = (graph.is(moved, from), graph.int(to));
+                            graph.ite(is_from, to, otherwise)
+                        })
+                });
             let not_larger = match graph[own].sort {
                 Sort::Bool => graph.implies(own, image),
                 Sort::Int => graph.le(own, image),
@@ -79,8 +97,17 @@ impl PackedSwap {
         let locate = |cell: Cell| {
             let field = layout[cell.var];
             match field.codec.sort {
-                Sort::Bits(_) => ((field.word + cell.index as usize / 64, field.shift + cell.index % 64), (1, 0)),
-                _ => (field.place(cell.index as usize), (field.codec.cell_bits, field.codec.lowest)),
+                Sort::Bits(_) => (
+                    (
+                        field.word + cell.index as usize / 64,
+                        field.shift + cell.index % 64,
+                    ),
+                    (1, 0),
+                ),
+                _ => (
+                    field.place(cell.index as usize),
+                    (field.codec.cell_bits, field.codec.lowest),
+                ),
             }
         };
         let mut masks: BTreeMap<([usize; 2], [u32; 2]), u64> = BTreeMap::new();
@@ -90,33 +117,68 @@ impl PackedSwap {
                 return None;
             }
             let common = a.1.min(b.1);
-            *masks.entry(([a.0, b.0], [a.1 - common, b.1 - common])).or_default() |= low_bits(coding.0) << common;
+            *masks
+                .entry(([a.0, b.0], [a.1 - common, b.1 - common]))
+                .or_default() |= low_bits(coding.0) << common;
         }
         let mut renamings = Vec::new();
         for &(var, a, b) in &swap.values {
             let (field, codec) = (layout[var], layout[var].codec);
-            let stored = |value: i128| u64::try_from(value - codec.lowest).ok().filter(|&code| code <= low_bits(codec.cell_bits) && codec.sort.element() == Element::Int);
+            let stored = |value: i128| {
+                u64::try_from(value - codec.lowest).ok().filter(|&code| {
+                    code <= low_bits(codec.cell_bits) && codec.sort.element() == Element::Int
+                })
+            };
             let (values, mut starts) = ([stored(a)?, stored(b)?], BTreeMap::new());
-            (0..codec.cells).map(|cell| field.place(cell)).for_each(|(word, shift)| *starts.entry(word).or_default() |= 1 << shift);
-            renamings.extend(starts.into_iter().map(|(word, starts)| Renaming { word, starts, cell_bits: codec.cell_bits, values }));
+            (0..codec.cells)
+                .map(|cell| field.place(cell))
+                .for_each(|(word, shift)| *starts.entry(word).or_default() |= 1 << shift);
+            renamings.extend(starts.into_iter().map(|(word, starts)| Renaming {
+                word,
+                starts,
+                cell_bits: codec.cell_bits,
+                values,
+            }));
         }
-        Some(Self { exchanges: masks.into_iter().map(|((words, shifts), mask)| Exchange { words, shifts, mask }).collect(), renamings })
+        Some(Self {
+            exchanges: masks
+                .into_iter()
+                .map(|((words, shifts), mask)| Exchange {
+                    words,
+                    shifts,
+                    mask,
+                })
+                .collect(),
+            renamings,
+        })
     }
 
     #[inline(always)]
     fn apply(&self, state: &mut [u64]) {
-        for &Exchange { words, shifts, mask } in &self.exchanges {
+        for &Exchange {
+            words,
+            shifts,
+            mask,
+        } in &self.exchanges
+        {
             let difference = (state[words[0]] >> shifts[0] ^ state[words[1]] >> shifts[1]) & mask;
             state[words[0]] ^= difference << shifts[0];
             state[words[1]] ^= difference << shifts[1];
         }
-        for &Renaming { word, starts, cell_bits, values } in &self.renamings {
+        for &Renaming {
+            word,
+            starts,
+            cell_bits,
+            values,
+        } in &self.renamings
+        {
             let tops = starts << (cell_bits - 1);
             let holding = |value: u64| {
                 let difference = state[word] ^ (starts * value);
                 !(((difference & (tops - starts)) + (tops - starts)) | difference) & tops
             };
-            state[word] ^= ((holding(values[0]) | holding(values[1])) >> (cell_bits - 1)) * (values[0] ^ values[1]);
+            state[word] ^= ((holding(values[0]) | holding(values[1])) >> (cell_bits - 1))
+                * (values[0] ^ values[1]);
         }
     }
 }
@@ -130,12 +192,24 @@ pub struct Reducer {
 
 impl Reducer {
     pub fn none(width: usize) -> Self {
-        Self { swaps: Vec::new(), width }
+        Self {
+            swaps: Vec::new(),
+            width,
+        }
     }
 
     pub fn new(problem: &Problem, layout: &Layout) -> Self {
-        let swaps = problem.symmetries.iter().filter(|class| class.preserves_steps).flat_map(|class| &class.swaps);
-        Self { swaps: swaps.filter_map(|swap| PackedSwap::new(swap, layout)).collect(), width: layout.width() }
+        let swaps = problem
+            .symmetries
+            .iter()
+            .filter(|class| class.preserves_steps)
+            .flat_map(|class| &class.swaps);
+        Self {
+            swaps: swaps
+                .filter_map(|swap| PackedSwap::new(swap, layout))
+                .collect(),
+            width: layout.width(),
+        }
     }
 
     pub fn is_active(&self) -> bool {
@@ -145,7 +219,9 @@ impl Reducer {
     pub fn reduce(&self, states: &mut [u64]) {
         if self.is_active() {
             let mut image = vec![0; self.width];
-            states.chunks_exact_mut(self.width).for_each(|state| self.descend(state, &mut image, |_| ()));
+            states
+                .chunks_exact_mut(self.width)
+                .for_each(|state| self.descend(state, &mut image, |_| ()));
         }
     }
 
@@ -157,7 +233,10 @@ impl Reducer {
     }
 
     pub fn undo(&self, swaps: &[usize], state: &mut [u64]) {
-        swaps.iter().rev().for_each(|&swap| self.swaps[swap].apply(state));
+        swaps
+            .iter()
+            .rev()
+            .for_each(|&swap| self.swaps[swap].apply(state));
     }
 
     #[inline(always)]
@@ -165,10 +244,16 @@ impl Reducer {
         // Every swap before `next` has been tried since its neighbours last changed anything.
         let mut next = 0;
         while let Some(swap) = self.swaps.get(next) {
-            image.iter_mut().zip(&*state).for_each(|(to, from)| *to = *from);
+            image
+                .iter_mut()
+                .zip(&*state)
+                .for_each(|(to, from)| *to = *from);
             swap.apply(image);
             if image.iter().lt(state.iter()) {
-                state.iter_mut().zip(&*image).for_each(|(to, from)| *to = *from);
+                state
+                    .iter_mut()
+                    .zip(&*image)
+                    .for_each(|(to, from)| *to = *from);
                 applied(next);
                 next = next.saturating_sub(1);
             } else {

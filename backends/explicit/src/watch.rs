@@ -21,21 +21,41 @@ pub struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        Self { context, started: Instant::now(), next_report: 0.into(), depth: 0.into(), states: 0.into(), cleared: 0.into(), bytes: 0.into() }
+        Self {
+            context,
+            started: Instant::now(),
+            next_report: 0.into(),
+            depth: 0.into(),
+            states: 0.into(),
+            cleared: 0.into(),
+            bytes: 0.into(),
+        }
     }
 
     /// Every loop that can run long calls this.
     pub fn check(&self) -> Result<(), Stop> {
         if self.milliseconds() >= self.next_report.load(Relaxed) {
-            self.context.report(Progress { depth: Some(self.depth.load(Relaxed)), states: Some(self.states.load(Relaxed)) });
-            self.next_report.store(self.milliseconds() + MILLISECONDS_BETWEEN_REPORTS, Relaxed);
+            self.context.report(Progress {
+                depth: Some(self.depth.load(Relaxed)),
+                states: Some(self.states.load(Relaxed)),
+            });
+            self.next_report
+                .store(self.milliseconds() + MILLISECONDS_BETWEEN_REPORTS, Relaxed);
         }
-        if self.context.is_cancelled() { Err(Stop::Cancelled) } else { Ok(()) }
+        if self.context.is_cancelled() {
+            Err(Stop::Cancelled)
+        } else {
+            Ok(())
+        }
     }
 
     /// As [`Watch::check`], for one in thousands of the steps of a tight loop.
     pub fn check_at(&self, step: usize) -> Result<(), Stop> {
-        if step.is_multiple_of(4096) { self.check() } else { Ok(()) }
+        if step.is_multiple_of(4096) {
+            self.check()
+        } else {
+            Ok(())
+        }
     }
 
     fn milliseconds(&self) -> u64 {
@@ -57,7 +77,10 @@ impl<'a> Watch<'a> {
 
     /// The outcome of a search that ended for this reason.
     pub fn unknown(&self, stop: Stop) -> Outcome {
-        Outcome::Unknown { stop, checked: self.cleared.load(Relaxed).checked_sub(1) }
+        Outcome::Unknown {
+            stop,
+            checked: self.cleared.load(Relaxed).checked_sub(1),
+        }
     }
 }
 
@@ -75,8 +98,16 @@ impl<'a> Lease<'a> {
     /// Makes the share this large. If that passes the limit, the search must end.
     pub fn resize(&mut self, bytes: usize) -> Result<(), Stop> {
         let change = (bytes as u64).wrapping_sub(std::mem::replace(&mut self.bytes, bytes as u64));
-        let total = self.watch.bytes.fetch_add(change, Relaxed).wrapping_add(change);
-        if total > self.watch.context.settings.memory { Err(Stop::Memory) } else { Ok(()) }
+        let total = self
+            .watch
+            .bytes
+            .fetch_add(change, Relaxed)
+            .wrapping_add(change);
+        if total > self.watch.context.settings.memory {
+            Err(Stop::Memory)
+        } else {
+            Ok(())
+        }
     }
 }
 

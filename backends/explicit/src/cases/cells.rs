@@ -9,10 +9,25 @@ use super::{Case, cone_of, order};
 /// word stays whole if it is a `number`.
 fn in_cells(graph: &mut Graph, var: &Var, number: bool, cells: &mut Vec<VarId>) -> NodeId {
     let mut parts = |graph: &mut Graph, sort: Sort, count: u32| -> Vec<NodeId> {
-        (0..count).map(|_| in_cells(graph, &Var { sort, ..var.clone() }, number, cells)).collect()
+        (0..count)
+            .map(|_| {
+                in_cells(
+                    graph,
+                    &Var {
+                        sort,
+                        ..var.clone()
+                    },
+                    number,
+                    cells,
+                )
+            })
+            .collect()
     };
     match var.sort {
-        Sort::Array { element, len: Some(len) } => {
+        Sort::Array {
+            element,
+            len: Some(len),
+        } => {
             let parts = parts(graph, element.into(), len);
             graph.array(&parts)
         }
@@ -29,13 +44,26 @@ fn in_cells(graph: &mut Graph, var: &Var, number: bool, cells: &mut Vec<VarId>) 
 }
 
 fn does_word_arithmetic(graph: &Graph, cone: &[NodeId]) -> bool {
-    cone.iter().any(|&id| matches!(graph[id].op, Op::BitAdd | Op::BitSub | Op::BitMul | Op::BitXor | Op::ToInt))
+    cone.iter().any(|&id| {
+        matches!(
+            graph[id].op,
+            Op::BitAdd | Op::BitSub | Op::BitMul | Op::BitXor | Op::ToInt
+        )
+    })
 }
 
 /// `cone` holds the nodes of the case that mention its `inputs`.
 pub fn break_up(graph: &mut Graph, case: &mut Case, inputs: &[VarId], cone: &[NodeId]) {
     let number = does_word_arithmetic(graph, cone);
-    let values: Vec<_> = inputs.iter().map(|&var| (var, in_cells(graph, &graph[var].clone(), number, &mut Vec::new()))).collect();
+    let values: Vec<_> = inputs
+        .iter()
+        .map(|&var| {
+            (
+                var,
+                in_cells(graph, &graph[var].clone(), number, &mut Vec::new()),
+            )
+        })
+        .collect();
     case.substitute(graph, values);
     case.tests = fine_tests(graph, &case.tests, Mentions::INPUT, number);
 }
@@ -51,35 +79,53 @@ pub fn nested_exists(graph: &mut Graph, vars: &[NodeId], body: NodeId) -> NodeId
     let body = rewriter.apply(graph, body);
     let tests = fine_tests(graph, &[body], Mentions::BOUND, number);
     let nest = order::nest(graph, &tests, &cells, Mentions::BOUND);
-    let inner = nest.loops.into_iter().rev().fold(NodeId::TRUE, |inner, (cell, tests)| {
-        let (cell, body) = (graph.var(cell), graph.and(tests.into_iter().chain([inner])));
-        graph.exists(&[cell], body)
-    });
+    let inner = nest
+        .loops
+        .into_iter()
+        .rev()
+        .fold(NodeId::TRUE, |inner, (cell, tests)| {
+            let (cell, body) = (graph.var(cell), graph.and(tests.into_iter().chain([inner])));
+            graph.exists(&[cell], body)
+        });
     graph.and(nest.before.into_iter().chain([inner]))
 }
 
 /// Formulas with the same conjunction as `tests`.
 fn fine_tests(graph: &mut Graph, tests: &[NodeId], unknown: Mentions, number: bool) -> Vec<NodeId> {
-    let (mut rewriter, mut bits) = (Rewriter::new(unknown), Bits { unknown, known: FxHashMap::default() });
+    let (mut rewriter, mut bits) = (
+        Rewriter::new(unknown),
+        Bits {
+            unknown,
+            known: FxHashMap::default(),
+        },
+    );
     let mut fine = Vec::new();
     for &test in tests {
-        let test = rewriter.apply_with(graph, test, |graph, id, args| match (&graph[id].op, graph[*args.first()?].sort) {
-            (Op::Eq, Sort::Array { len, .. }) => {
-                let same = (0..len?).map(|index| {
-                    let (a, b) = (graph.read_at(args[0], index), graph.read_at(args[1], index));
-                    if number || graph.width(a) == 0 { graph.eq(a, b) } else { bits.equal(graph, a, b) }
-                });
-                let same: Vec<NodeId> = same.collect();
-                Some(graph.and(same))
+        let test = rewriter.apply_with(graph, test, |graph, id, args| {
+            match (&graph[id].op, graph[*args.first()?].sort) {
+                (Op::Eq, Sort::Array { len, .. }) => {
+                    let same = (0..len?).map(|index| {
+                        let (a, b) = (graph.read_at(args[0], index), graph.read_at(args[1], index));
+                        if number || graph.width(a) == 0 {
+                            graph.eq(a, b)
+                        } else {
+                            bits.equal(graph, a, b)
+                        }
+                    });
+                    let same: Vec<NodeId> = same.collect();
+                    Some(graph.and(same))
+                }
+                (_, Sort::Bits(width)) if number && width <= 64 => None,
+                (Op::Eq, Sort::Bits(_)) => Some(bits.equal(graph, args[0], args[1])),
+                (Op::Bit, _) => Some(bits.get(graph, args[0], graph.as_int(args[1])?)),
+                (Op::PopCount, Sort::Bits(width)) => {
+                    let each: Vec<NodeId> = (0..width)
+                        .map(|index| bits.get(graph, args[0], index.into()))
+                        .collect();
+                    Some(graph.count(each))
+                }
+                _ => None,
             }
-            (_, Sort::Bits(width)) if number && width <= 64 => None,
-            (Op::Eq, Sort::Bits(_)) => Some(bits.equal(graph, args[0], args[1])),
-            (Op::Bit, _) => Some(bits.get(graph, args[0], graph.as_int(args[1])?)),
-            (Op::PopCount, Sort::Bits(width)) => {
-                let each: Vec<NodeId> = (0..width).map(|index| bits.get(graph, args[0], index.into())).collect();
-                Some(graph.count(each))
-            }
-            _ => None,
         });
         distribute(graph, test, NodeId::FALSE, 3, unknown, &mut fine);
     }
@@ -87,7 +133,14 @@ fn fine_tests(graph: &mut Graph, tests: &[NodeId], unknown: Mentions, number: bo
 }
 
 /// Adds formulas whose conjunction is `excuse or formula`, looking into `depth` implications.
-fn distribute(graph: &mut Graph, formula: NodeId, excuse: NodeId, depth: u32, unknown: Mentions, tests: &mut Vec<NodeId>) {
+fn distribute(
+    graph: &mut Graph,
+    formula: NodeId,
+    excuse: NodeId,
+    depth: u32,
+    unknown: Mentions,
+    tests: &mut Vec<NodeId>,
+) {
     for test in graph.conjuncts(formula) {
         if depth > 0 && graph.mentions(test, unknown) {
             if let Some([condition, then, otherwise]) = graph.operands(test, &Op::Ite) {
@@ -98,14 +151,19 @@ fn distribute(graph: &mut Graph, formula: NodeId, excuse: NodeId, depth: u32, un
                 continue;
             }
             let (compound, simple): (Vec<NodeId>, Vec<NodeId>) =
-                graph.disjuncts(test).into_iter().partition(|&part| graph.mentions(part, unknown) && graph.conjuncts(part).len() > 1);
+                graph.disjuncts(test).into_iter().partition(|&part| {
+                    graph.mentions(part, unknown) && graph.conjuncts(part).len() > 1
+                });
             if let [only] = compound[..] {
                 let excuse = graph.or(simple.into_iter().chain([excuse]));
                 distribute(graph, only, excuse, depth - 1, unknown, tests);
                 continue;
             }
         }
-        for implied in partial_counts(graph, test, unknown).into_iter().chain([test]) {
+        for implied in partial_counts(graph, test, unknown)
+            .into_iter()
+            .chain([test])
+        {
             tests.push(graph.or([excuse, implied]));
         }
     }
@@ -115,8 +173,12 @@ fn distribute(graph: &mut Graph, formula: NodeId, excuse: NodeId, depth: u32, un
 /// fail before the others are known.
 fn partial_counts(graph: &mut Graph, test: NodeId, unknown: Mentions) -> Vec<NodeId> {
     const MOST_PARTS: usize = 32;
-    let limited = graph.operands(test, &Op::Le).or(graph.operands(test, &Op::Eq));
-    let Some([count, limit]) = limited.filter(|&[count, limit]| graph[count].op == Op::Count && graph.mentions(count, unknown) && graph.is_literal(limit)) else {
+    let limited = graph
+        .operands(test, &Op::Le)
+        .or(graph.operands(test, &Op::Eq));
+    let Some([count, limit]) = limited.filter(|&[count, limit]| {
+        graph[count].op == Op::Count && graph.mentions(count, unknown) && graph.is_literal(limit)
+    }) else {
         return Vec::new();
     };
     let counted = graph[count].args.clone();
@@ -169,7 +231,10 @@ impl Bits {
                 graph.make(op, &bits)
             }
             (Op::Ite, &[condition, then, otherwise], _) => {
-                let (then, otherwise) = (self.get(graph, then, index), self.get(graph, otherwise, index));
+                let (then, otherwise) = (
+                    self.get(graph, then, index),
+                    self.get(graph, otherwise, index),
+                );
                 graph.ite(condition, then, otherwise)
             }
             _ => graph.bit_at(set, index as u32),

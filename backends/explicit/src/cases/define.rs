@@ -6,16 +6,25 @@ use rustc_hash::FxHashSet;
 use super::{Case, entropy, inputs_of};
 
 fn as_input(graph: &Graph, id: NodeId) -> Option<VarId> {
-    if let Op::Var(var) = graph[id].op { graph.mentions(id, Mentions::INPUT).then_some(var) } else { None }
+    if let Op::Var(var) = graph[id].op {
+        graph.mentions(id, Mentions::INPUT).then_some(var)
+    } else {
+        None
+    }
 }
 
 /// Inputs, each with a value that it equals exactly when `test` holds. The value may read the input.
 fn definitions(graph: &mut Graph, test: NodeId) -> Vec<(VarId, NodeId)> {
-    let (holds, atom) = graph.operands(test, &Op::Not).map_or((true, test), |[inner]| (false, inner));
+    let (holds, atom) = graph
+        .operands(test, &Op::Not)
+        .map_or((true, test), |[inner]| (false, inner));
     if let Some(var) = as_input(graph, atom) {
         return vec![(var, holds.into())];
     }
-    let Some([a, b]) = graph.operands(atom, &Op::Eq).filter(|_| graph.mentions(atom, Mentions::INPUT)) else {
+    let Some([a, b]) = graph
+        .operands(atom, &Op::Eq)
+        .filter(|_| graph.mentions(atom, Mentions::INPUT))
+    else {
         return Vec::new();
     };
     let mut found = Vec::new();
@@ -24,15 +33,27 @@ fn definitions(graph: &mut Graph, test: NodeId) -> Vec<(VarId, NodeId)> {
         match as_input(graph, side) {
             Some(var) if holds => found.push((var, other)),
             Some(var) if sort == Sort::Bool => found.push((var, graph.not(other))),
-            Some(var) if sort == Sort::Int && range.size() == 2 && range.covers(graph[other].range) => {
+            Some(var)
+                if sort == Sort::Int && range.size() == 2 && range.covers(graph[other].range) =>
+            {
                 let both = graph.int(range.lo + range.hi);
                 found.push((var, graph.sub(both, other)));
             }
             None if holds && graph[side].op == Op::Add => {
                 let terms = graph[side].args.clone();
-                if let Some((term, var)) = terms.iter().rev().find_map(|&term| Some((term, as_input(graph, term)?))) {
+                if let Some((term, var)) = terms
+                    .iter()
+                    .rev()
+                    .find_map(|&term| Some((term, as_input(graph, term)?)))
+                {
                     let position = terms.iter().position(|&other| other == term);
-                    let rest = graph.add(terms.iter().enumerate().filter(|(at, _)| Some(*at) != position).map(|(_, &term)| term));
+                    let rest = graph.add(
+                        terms
+                            .iter()
+                            .enumerate()
+                            .filter(|(at, _)| Some(*at) != position)
+                            .map(|(_, &term)| term),
+                    );
                     found.push((var, graph.sub(other, rest)));
                 }
             }
@@ -71,7 +92,10 @@ pub fn solve_equations(graph: &mut Graph, case: &mut Case) -> bool {
                 continue;
             }
             let needed = inputs_of(graph, [value]);
-            if needed.iter().all(|other| *other != var && !defined.contains(other)) {
+            if needed
+                .iter()
+                .all(|other| *other != var && !defined.contains(other))
+            {
                 let (value, fits) = fitted(graph, var, value);
                 *test = fits;
                 defined.insert(var);
@@ -92,7 +116,10 @@ fn branches(graph: &mut Graph, formula: NodeId) -> Vec<NodeId> {
     let mut branches = Vec::new();
     for part in graph.disjuncts(formula) {
         match graph.operands(part, &Op::Ite) {
-            Some([condition, then, otherwise]) => branches.extend([graph.and([condition, then]), graph.and_not(otherwise, condition)]),
+            Some([condition, then, otherwise]) => branches.extend([
+                graph.and([condition, then]),
+                graph.and_not(otherwise, condition),
+            ]),
             None => branches.push(part),
         }
     }
@@ -106,15 +133,21 @@ fn settled_bits(graph: &mut Graph, formula: NodeId, depth: u32) -> f64 {
         if !graph.mentions(test, Mentions::INPUT) {
             continue;
         }
-        let reads_cell = |id: NodeId| graph[id].op == Op::Read && as_input(graph, graph[id].args[0]).is_some();
-        let cell = graph.operands::<2>(test, &Op::Eq).and_then(|sides| sides.into_iter().find(|&side| reads_cell(side)));
+        let reads_cell =
+            |id: NodeId| graph[id].op == Op::Read && as_input(graph, graph[id].args[0]).is_some();
+        let cell = graph
+            .operands::<2>(test, &Op::Eq)
+            .and_then(|sides| sides.into_iter().find(|&side| reads_cell(side)));
         bits += match (definitions(graph, test).first(), cell) {
             (Some(&(var, _)), _) => entropy(graph, var),
             (_, Some(cell)) => (graph[cell].range.size() as f64).log2(),
             _ if depth == 0 => 0.0,
             _ => match &branches(graph, test)[..] {
                 [_] => 0.0,
-                branches => branches.iter().map(|&branch| settled_bits(graph, branch, depth - 1)).fold(f64::MAX, f64::min),
+                branches => branches
+                    .iter()
+                    .map(|&branch| settled_bits(graph, branch, depth - 1))
+                    .fold(f64::MAX, f64::min),
             },
         };
     }
@@ -122,7 +155,12 @@ fn settled_bits(graph: &mut Graph, formula: NodeId, depth: u32) -> f64 {
 }
 
 /// One case for each branch of the disjunction that saves most looping, if any saves enough.
-pub fn by_branch(graph: &mut Graph, case: &Case, disjoint: bool, affordable: impl Fn(u128) -> bool) -> Option<Vec<Case>> {
+pub fn by_branch(
+    graph: &mut Graph,
+    case: &Case,
+    disjoint: bool,
+    affordable: impl Fn(u128) -> bool,
+) -> Option<Vec<Case>> {
     /// A branch that settles this much is worth a case, even if its siblings settle nothing.
     const MANY_BITS: f64 = 7.0;
     let mut best: Option<(f64, usize, Vec<NodeId>)> = None;
@@ -134,7 +172,10 @@ pub fn by_branch(graph: &mut Graph, case: &Case, disjoint: bool, affordable: imp
         if branches.len() < 2 || !affordable(branches.len() as u128) {
             continue;
         }
-        let settled: Vec<f64> = branches.iter().map(|&branch| settled_bits(graph, branch, 2)).collect();
+        let settled: Vec<f64> = branches
+            .iter()
+            .map(|&branch| settled_bits(graph, branch, 2))
+            .collect();
         let work_left: f64 = settled.iter().map(|bits| (-bits).exp2()).sum();
         let pays = work_left <= 0.5 || settled.iter().any(|&bits| bits >= MANY_BITS);
         if pays && best.as_ref().is_none_or(|best| work_left < best.0) {

@@ -33,7 +33,10 @@ pub struct Case {
 
 impl Case {
     fn roots(&self) -> impl Iterator<Item = NodeId> {
-        self.tests.iter().chain(&self.outputs[..self.significant]).copied()
+        self.tests
+            .iter()
+            .chain(&self.outputs[..self.significant])
+            .copied()
     }
 
     fn rewrite(&mut self, graph: &mut Graph, rewriter: &mut Rewriter) {
@@ -57,7 +60,15 @@ fn cone_of(graph: &Graph, roots: impl IntoIterator<Item = NodeId>, what: Mention
 }
 
 fn variables_in(graph: &Graph, cone: &[NodeId]) -> Vec<VarId> {
-    cone.iter().filter_map(|&id| if let Op::Var(var) = graph[id].op { Some(var) } else { None }).collect()
+    cone.iter()
+        .filter_map(|&id| {
+            if let Op::Var(var) = graph[id].op {
+                Some(var)
+            } else {
+                None
+            }
+        })
+        .collect()
 }
 
 /// The inputs that `roots` read.
@@ -68,7 +79,11 @@ pub fn inputs_of(graph: &Graph, roots: impl IntoIterator<Item = NodeId>) -> Vec<
 /// The logarithm of how many values a variable has.
 fn entropy(graph: &Graph, var: VarId) -> f64 {
     let var = &graph[var];
-    let cells = if let Sort::Array { len: Some(len), .. } = var.sort { len } else { 1 };
+    let cells = if let Sort::Array { len: Some(len), .. } = var.sort {
+        len
+    } else {
+        1
+    };
     f64::from(cells)
         * match var.sort.element().into() {
             Sort::Int => (var.range.size() as f64).log2(),
@@ -96,7 +111,12 @@ struct Open {
 
 impl<'a> Splitter<'a> {
     pub fn new(graph: &Graph, disjoint: bool, watch: &'a Watch<'a>) -> Self {
-        Self { watch, disjoint, node_limit: graph.node_count() + 10 * MOST_COPIED_NODES, quantifiers: Rewriter::new(Mentions::QUANTIFIER) }
+        Self {
+            watch,
+            disjoint,
+            node_limit: graph.node_count() + 10 * MOST_COPIED_NODES,
+            quantifiers: Rewriter::new(Mentions::QUANTIFIER),
+        }
     }
 
     /// Cases that together give the outputs of `case`. Their inputs and bound variables fit a word.
@@ -107,8 +127,20 @@ impl<'a> Splitter<'a> {
                 Some(cells::nested_exists(graph, vars, body))
             });
         }
-        let (mut done, mut pending) = (Vec::new(), vec![Open { case, share: 1, in_cells: false }]);
-        while let Some(Open { mut case, share, in_cells }) = pending.pop() {
+        let (mut done, mut pending) = (
+            Vec::new(),
+            vec![Open {
+                case,
+                share: 1,
+                in_cells: false,
+            }],
+        );
+        while let Some(Open {
+            mut case,
+            share,
+            in_cells,
+        }) = pending.pop()
+        {
             self.watch.check()?;
             let guard = graph.and(case.tests.iter().copied());
             case.tests = graph.conjuncts(guard);
@@ -116,28 +148,45 @@ impl<'a> Splitter<'a> {
                 continue;
             }
             if define::solve_equations(graph, &mut case) {
-                pending.push(Open { case, share, in_cells });
+                pending.push(Open {
+                    case,
+                    share,
+                    in_cells,
+                });
                 continue;
             }
             let cone = cone_of(graph, case.roots(), Mentions::INPUT);
             let inputs = variables_in(graph, &cone);
             let affordable = |parts: u128, most: u128| {
-                share.saturating_mul(parts) <= most && parts as usize * cone.len() <= MOST_COPIED_NODES
+                share.saturating_mul(parts) <= most
+                    && parts as usize * cone.len() <= MOST_COPIED_NODES
             };
             let has_room = !inputs.is_empty() && graph.node_count() < self.node_limit;
             let mut parts = None;
             if has_room && !in_cells {
-                parts = by_value(graph, &case, &inputs, |parts| affordable(parts, MOST_VALUE_CASES));
+                parts = by_value(graph, &case, &inputs, |parts| {
+                    affordable(parts, MOST_VALUE_CASES)
+                });
             }
             if has_room && parts.is_none() {
-                parts = define::by_branch(graph, &case, self.disjoint, |parts| share.saturating_mul(parts) <= MOST_BRANCH_CASES);
+                parts = define::by_branch(graph, &case, self.disjoint, |parts| {
+                    share.saturating_mul(parts) <= MOST_BRANCH_CASES
+                });
             }
             if let Some(parts) = parts {
                 let share = share * parts.len() as u128;
-                pending.extend(parts.into_iter().rev().map(|case| Open { case, share, in_cells }));
+                pending.extend(parts.into_iter().rev().map(|case| Open {
+                    case,
+                    share,
+                    in_cells,
+                }));
             } else if !in_cells && !inputs.is_empty() {
                 cells::break_up(graph, &mut case, &inputs, &cone);
-                pending.push(Open { case, share, in_cells: true });
+                pending.push(Open {
+                    case,
+                    share,
+                    in_cells: true,
+                });
             } else {
                 fix_unread(graph, &mut case, &inputs);
                 done.push(case);
@@ -149,13 +198,25 @@ impl<'a> Splitter<'a> {
 
 /// One case for each value of the first input, if that is cheap. It pays if there are few choices
 /// in all, or if the input picks between branches that have inputs of their own.
-fn by_value(graph: &mut Graph, case: &Case, inputs: &[VarId], affordable: impl Fn(u128) -> bool) -> Option<Vec<Case>> {
-    let choices = inputs.iter().map(|&var| entropy(graph, var)).sum::<f64>().exp2().round() as u128;
+fn by_value(
+    graph: &mut Graph,
+    case: &Case,
+    inputs: &[VarId],
+    affordable: impl Fn(u128) -> bool,
+) -> Option<Vec<Case>> {
+    let choices = inputs
+        .iter()
+        .map(|&var| entropy(graph, var))
+        .sum::<f64>()
+        .exp2()
+        .round() as u128;
     let few = affordable(choices);
     inputs.iter().take(3).find_map(|&var| {
         let values: Vec<NodeId> = match (graph[var].sort, graph[var].range) {
             (Sort::Bool, _) if affordable(2) => vec![NodeId::FALSE, NodeId::TRUE],
-            (Sort::Int, range) if affordable(range.size()) => (range.lo..=range.hi).map(|value| graph.int(value)).collect(),
+            (Sort::Int, range) if affordable(range.size()) => (range.lo..=range.hi)
+                .map(|value| graph.int(value))
+                .collect(),
             _ => return None,
         };
         let with_value = |graph: &mut Graph, value: NodeId| {
@@ -167,10 +228,19 @@ fn by_value(graph: &mut Graph, case: &Case, inputs: &[VarId], affordable: impl F
             let mut case = with_value(graph, value);
             let guard = graph.and(case.tests.iter().copied());
             case.tests = graph.conjuncts(guard);
-            guard != NodeId::FALSE && (define::solve_equations(graph, &mut case) || inputs_of(graph, case.roots()).len() + 1 < inputs.len())
+            guard != NodeId::FALSE
+                && (define::solve_equations(graph, &mut case)
+                    || inputs_of(graph, case.roots()).len() + 1 < inputs.len())
         };
-        let pays = few || frees_another(graph, values[0]) || frees_another(graph, values[values.len() - 1]);
-        pays.then(|| values.iter().map(|&value| with_value(graph, value)).collect())
+        let pays = few
+            || frees_another(graph, values[0])
+            || frees_another(graph, values[values.len() - 1]);
+        pays.then(|| {
+            values
+                .iter()
+                .map(|&value| with_value(graph, value))
+                .collect()
+        })
     })
 }
 
@@ -178,7 +248,15 @@ fn by_value(graph: &mut Graph, case: &Case, inputs: &[VarId], affordable: impl F
 fn fix_unread(graph: &mut Graph, case: &mut Case, read: &[VarId]) {
     let mut unread = inputs_of(graph, case.outputs[case.significant..].iter().copied());
     unread.retain(|var| !read.contains(var));
-    let values: Vec<_> = unread.into_iter().filter_map(|var| Some((var, graph.literal(&Value::default_for(&graph[var]), graph[var].sort)?))).collect();
+    let values: Vec<_> = unread
+        .into_iter()
+        .filter_map(|var| {
+            Some((
+                var,
+                graph.literal(&Value::default_for(&graph[var]), graph[var].sort)?,
+            ))
+        })
+        .collect();
     if !values.is_empty() {
         case.substitute(graph, values);
     }
@@ -186,5 +264,8 @@ fn fix_unread(graph: &mut Graph, case: &mut Case, read: &[VarId]) {
 
 /// A new variable like `var`, in another role.
 pub fn copy_of(graph: &mut Graph, var: VarId, role: Role) -> VarId {
-    graph.declare(invar_ir::Var { role, ..graph[var].clone() })
+    graph.declare(invar_ir::Var {
+        role,
+        ..graph[var].clone()
+    })
 }

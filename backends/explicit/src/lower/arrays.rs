@@ -19,19 +19,40 @@ impl Lowering<'_> {
         let (first, second, third) = (arg(0), arg(1), arg(2));
         let cell = match (&node.op, self.words.as_constant(index)) {
             (&Op::Var(var), _) => self.stored_cell(var, index)?,
-            (Op::Array, Some(at)) => self.sized(arg(at.min(node.args.len() as u64 - 1) as usize), limbs)?,
+            (Op::Array, Some(at)) => {
+                self.sized(arg(at.min(node.args.len() as u64 - 1) as usize), limbs)?
+            }
             (Op::Array, None) => {
-                let cells = node.args.clone().into_iter().map(|cell| self.sized(cell, limbs)).collect::<Result<Vec<_>, _>>()?;
-                (0..limbs).map(|limb| self.words.pick(index, &cells.iter().map(|cell| cell[limb]).collect::<Vec<_>>())).collect()
+                let cells = node
+                    .args
+                    .clone()
+                    .into_iter()
+                    .map(|cell| self.sized(cell, limbs))
+                    .collect::<Result<Vec<_>, _>>()?;
+                (0..limbs)
+                    .map(|limb| {
+                        self.words.pick(
+                            index,
+                            &cells.iter().map(|cell| cell[limb]).collect::<Vec<_>>(),
+                        )
+                    })
+                    .collect()
             }
             (Op::Write, _) => {
-                let (old, at, new) = (self.sized_cell(first, index, limbs)?, self.word(second)?, self.sized(third, limbs)?);
+                let (old, at, new) = (
+                    self.sized_cell(first, index, limbs)?,
+                    self.word(second)?,
+                    self.sized(third, limbs)?,
+                );
                 let here = self.words.binary(Binary::Eq, at, index);
                 self.words.select_limbs(here, &new, &old)
             }
             _ => {
                 let condition = self.word(first)?;
-                let (then, otherwise) = (self.sized_cell(second, index, limbs)?, self.sized_cell(third, index, limbs)?);
+                let (then, otherwise) = (
+                    self.sized_cell(second, index, limbs)?,
+                    self.sized_cell(third, index, limbs)?,
+                );
                 self.words.select_limbs(condition, &then, &otherwise)
             }
         };
@@ -54,21 +75,35 @@ impl Lowering<'_> {
             words.with_constant(Binary::Div, index, per_chunk)
         };
         let before = words.with_constant(Binary::Mul, group, per_chunk);
-        let within = if group != Word::ZERO && per_chunk.is_power_of_two() { words.masked(index, per_chunk - 1) } else { words.binary(Binary::Sub, index, before) };
-        (words.with_constant(Binary::Mul, group, codec.limbs() as u64), words.with_constant(Binary::Mul, within, codec.cell_bits.into()))
+        let within = if group != Word::ZERO && per_chunk.is_power_of_two() {
+            words.masked(index, per_chunk - 1)
+        } else {
+            words.binary(Binary::Sub, index, before)
+        };
+        (
+            words.with_constant(Binary::Mul, group, codec.limbs() as u64),
+            words.with_constant(Binary::Mul, within, codec.cell_bits.into()),
+        )
     }
 
     pub(super) fn stored_cell(&mut self, var: VarId, index: Word) -> Result<Limbs, Stop> {
         let Some(field) = self.layout.get(var) else {
-            return Err(Stop::Failed(format!("`{}` is read where it has no value", self.graph[var].name)));
+            return Err(Stop::Failed(format!(
+                "`{}` is read where it has no value",
+                self.graph[var].name
+            )));
         };
         let codec = field.codec;
         let (chunk, shift) = self.place(codec, index);
-        let shift = self.words.with_constant(Binary::Add, shift, field.shift.into());
+        let shift = self
+            .words
+            .with_constant(Binary::Add, shift, field.shift.into());
         let stored = (0..codec.limbs()).map(|limb| {
             let offset = self.words.with_constant(Binary::Add, chunk, limb as u64);
             let word = match self.words.as_constant(offset) {
-                Some(offset) => self.state_word(field.word + (offset as usize).min(codec.chunks() - 1)),
+                Some(offset) => {
+                    self.state_word(field.word + (offset as usize).min(codec.chunks() - 1))
+                }
                 None => self.words.state_at(field.word, codec.chunks(), offset),
             };
             let moved = self.words.binary(Binary::Shr, word, shift);
@@ -85,14 +120,18 @@ impl Lowering<'_> {
             return Ok(stored);
         }
         let (limbs, lowest) = (limb_count(sort, range), self.words.number(range.lo));
-        Ok(self.words.add_limbs(&[stored[0], Word::ZERO][..limbs], &lowest[..limbs]))
+        Ok(self
+            .words
+            .add_limbs(&[stored[0], Word::ZERO][..limbs], &lowest[..limbs]))
     }
 
     fn encoded(&mut self, cell: &[Word], codec: Codec) -> Limbs {
         if codec.sort.element() != Element::Int {
             return cell.into();
         }
-        let stored = self.words.with_constant(Binary::Sub, cell[0], codec.lowest as u64);
+        let stored = self
+            .words
+            .with_constant(Binary::Sub, cell[0], codec.lowest as u64);
         smallvec![self.words.masked(stored, low_bits(codec.cell_bits))]
     }
 
@@ -106,7 +145,11 @@ impl Lowering<'_> {
             return Ok(known.clone());
         }
         let node = &self.graph[id];
-        let field = if let Op::Var(var) = node.op { self.layout.get(var).filter(|field| field.codec == codec) } else { None };
+        let field = if let Op::Var(var) = node.op {
+            self.layout.get(var).filter(|field| field.codec == codec)
+        } else {
+            None
+        };
         let chunks = match (field, &node.op, &node.args[..]) {
             (Some(field), ..) => (0..codec.chunks())
                 .map(|chunk| {
@@ -115,11 +158,19 @@ impl Lowering<'_> {
                 })
                 .collect(),
             (_, Op::Write, &[array, index, value]) => {
-                let (chunks, index, value) = (self.packed(array, codec)?, self.word(index)?, self.scalar(value)?);
+                let (chunks, index, value) = (
+                    self.packed(array, codec)?,
+                    self.word(index)?,
+                    self.scalar(value)?,
+                );
                 self.overwritten(chunks, codec, index, &value)
             }
             (_, Op::Ite, &[condition, then, otherwise]) => {
-                let (condition, then, otherwise) = (self.word(condition)?, self.packed(then, codec)?, self.packed(otherwise, codec)?);
+                let (condition, then, otherwise) = (
+                    self.word(condition)?,
+                    self.packed(then, codec)?,
+                    self.packed(otherwise, codec)?,
+                );
                 self.words.select_limbs(condition, &then, &otherwise)
             }
             _ => {
@@ -131,14 +182,25 @@ impl Lowering<'_> {
                         pieces[chunk + limb].push((piece, shift as i32));
                     }
                 }
-                pieces.into_iter().map(|pieces| self.words.union(pieces, 0)).collect()
+                pieces
+                    .into_iter()
+                    .map(|pieces| self.words.union(pieces, 0))
+                    .collect()
             }
         };
-        self.memo(id).chunks.insert((id, codec), Limbs::clone(&chunks));
+        self.memo(id)
+            .chunks
+            .insert((id, codec), Limbs::clone(&chunks));
         Ok(chunks)
     }
 
-    fn overwritten(&mut self, mut chunks: Limbs, codec: Codec, index: Word, value: &[Word]) -> Limbs {
+    fn overwritten(
+        &mut self,
+        mut chunks: Limbs,
+        codec: Codec,
+        index: Word,
+        value: &[Word],
+    ) -> Limbs {
         let ((first, shift), stored) = (self.place(codec, index), self.encoded(value, codec));
         let words = &mut self.words;
         let known = words.as_constant(first);
@@ -148,16 +210,35 @@ impl Lowering<'_> {
                 continue;
             }
             let cell = words.constant(low_bits(codec.limb_bits(limb)));
-            let (cell, new) = (words.binary(Binary::Shl, cell, shift), words.binary(Binary::Shl, stored[limb], shift));
+            let (cell, new) = (
+                words.binary(Binary::Shl, cell, shift),
+                words.binary(Binary::Shl, stored[limb], shift),
+            );
             let cleared = words.binary(Binary::AndNot, *chunk, cell);
-            let (written, here) = (words.binary(Binary::Or, cleared, new), words.with_constant(Binary::Eq, first, (at - limb) as u64));
+            let (written, here) = (
+                words.binary(Binary::Or, cleared, new),
+                words.with_constant(Binary::Eq, first, (at - limb) as u64),
+            );
             *chunk = words.select(here, written, *chunk);
         }
         chunks
     }
 
     pub(super) fn equal_arrays(&mut self, a: NodeId, b: NodeId) -> Result<Word, Stop> {
-        let codec = Codec::new(self.graph[a].sort, self.graph[a].range.hull(self.graph[b].range))?;
+        let Ok(codec) = Codec::new(
+            self.graph[a].sort,
+            self.graph[a].range.hull(self.graph[b].range),
+        ) else {
+            // The numbers are too far apart to pack.
+            let same =
+                (0..Codec::new(self.graph[a].sort, invar_ir::Interval::BIT)?.cells).map(|at| {
+                    let index = self.words.constant(at as u64);
+                    let (a, b) = (self.sized_cell(a, index, 2)?, self.sized_cell(b, index, 2)?);
+                    Ok(self.words.equal_limbs(&a, &b))
+                });
+            let same = same.collect::<Result<Vec<_>, Stop>>()?;
+            return Ok(self.words.all(same));
+        };
         let (a, b) = (self.packed(a, codec)?, self.packed(b, codec)?);
         Ok(self.words.equal_limbs(&a, &b))
     }

@@ -7,28 +7,50 @@ use crate::word::{Binary, Word, Words, low_bits};
 
 impl Words {
     pub(super) fn number(&mut self, value: i128) -> Limbs {
-        smallvec![self.constant(value as u64), self.constant((value >> 64) as u64)]
+        smallvec![
+            self.constant(value as u64),
+            self.constant((value >> 64) as u64)
+        ]
     }
 
     /// Cut to `count` limbs, or extended by its sign.
     pub(super) fn resized(&mut self, limbs: &[Word], count: usize) -> Limbs {
         let mut limbs = Limbs::from_slice(limbs);
-        let sign = if limbs.len() < count { self.with_constant(Binary::SignedShr, limbs[limbs.len() - 1], 63) } else { Word::ZERO };
+        let sign = if limbs.len() < count {
+            self.with_constant(Binary::SignedShr, limbs[limbs.len() - 1], 63)
+        } else {
+            Word::ZERO
+        };
         limbs.resize(count, sign);
         limbs
     }
 
     /// Without the bits from `width` up.
     pub(super) fn cut(&mut self, limbs: &[Word], width: u32) -> Limbs {
-        (0..).zip(limbs).map(|(at, &limb)| self.masked(limb, low_bits(width - 64 * at))).collect()
+        (0..)
+            .zip(limbs)
+            .map(|(at, &limb)| self.masked(limb, low_bits(width - 64 * at)))
+            .collect()
     }
 
-    pub(super) fn select_limbs(&mut self, condition: Word, then: &[Word], otherwise: &[Word]) -> Limbs {
-        then.iter().zip(otherwise).map(|(&then, &otherwise)| self.select(condition, then, otherwise)).collect()
+    pub(super) fn select_limbs(
+        &mut self,
+        condition: Word,
+        then: &[Word],
+        otherwise: &[Word],
+    ) -> Limbs {
+        then.iter()
+            .zip(otherwise)
+            .map(|(&then, &otherwise)| self.select(condition, then, otherwise))
+            .collect()
     }
 
     pub(super) fn equal_limbs(&mut self, a: &[Word], b: &[Word]) -> Word {
-        let each: Limbs = a.iter().zip(b).map(|(&a, &b)| self.binary(Binary::Eq, a, b)).collect();
+        let each: Limbs = a
+            .iter()
+            .zip(b)
+            .map(|(&a, &b)| self.binary(Binary::Eq, a, b))
+            .collect();
         self.all(each)
     }
 
@@ -38,7 +60,10 @@ impl Words {
             return self.binary(Binary::Le, a[0], b[0]);
         }
         let tied = self.binary(Binary::Eq, a[1], b[1]);
-        let (low, high) = (self.binary(Binary::AtMost, a[0], b[0]), self.binary(Binary::Lt, a[1], b[1]));
+        let (low, high) = (
+            self.binary(Binary::AtMost, a[0], b[0]),
+            self.binary(Binary::Lt, a[1], b[1]),
+        );
         self.select(tied, low, high)
     }
 
@@ -73,7 +98,11 @@ impl Words {
         for (at, &factor) in b.iter().enumerate() {
             for (op, from) in [(Binary::Mul, at), (Binary::MulHigh, at + 1)] {
                 let mut row: Limbs = smallvec![Word::ZERO; from];
-                row.extend(a[..a.len() - from].iter().map(|&limb| self.binary(op, limb, factor)));
+                row.extend(
+                    a[..a.len() - from]
+                        .iter()
+                        .map(|&limb| self.binary(op, limb, factor)),
+                );
                 product = self.add_limbs(&product, &row);
             }
         }
@@ -81,8 +110,18 @@ impl Words {
     }
 
     /// Moves the bits up or down by `whole` limbs and by `part`, which is below 64.
-    pub(super) fn shift_limbs(&mut self, limbs: &[Word], up: bool, whole: Word, part: Word) -> Limbs {
-        let (forth, back) = if up { (Binary::Shl, Binary::Shr) } else { (Binary::Shr, Binary::Shl) };
+    pub(super) fn shift_limbs(
+        &mut self,
+        limbs: &[Word],
+        up: bool,
+        whole: Word,
+        part: Word,
+    ) -> Limbs {
+        let (forth, back) = if up {
+            (Binary::Shl, Binary::Shr)
+        } else {
+            (Binary::Shr, Binary::Shl)
+        };
         let distances = match self.as_constant(whole) {
             Some(known) => known..=known,
             None => 0..=limbs.len() as u64 - 1,
@@ -103,6 +142,9 @@ impl Words {
                 }
             }
         }
-        pieces.into_iter().map(|pieces| self.union(pieces, 0)).collect()
+        pieces
+            .into_iter()
+            .map(|pieces| self.union(pieces, 0))
+            .collect()
     }
 }

@@ -17,26 +17,39 @@ impl Machine {
         // Few searches come near the most rounds that their loops allow.
         let expected = function.rounds.saturating_mul(length) / 16;
         match self.compile {
-            Compile::WhenHot => self.heat[index].load(Ordering::Relaxed).max(expected) > COMPILING_A_FUNCTION + COMPILING_AN_INSTRUCTION * length,
+            Compile::WhenHot => {
+                self.heat[index].load(Ordering::Relaxed).max(expected)
+                    > COMPILING_A_FUNCTION + COMPILING_AN_INSTRUCTION * length
+            }
             mode => mode == Compile::Always,
         }
     }
 
     /// False if another thread is compiling.
     fn try_compile(&self, index: usize) -> Result<bool, String> {
-        let Ok(mut compiler) = self.compiler.try_lock() else { return Ok(false) };
+        let Ok(mut compiler) = self.compiler.try_lock() else {
+            return Ok(false);
+        };
         let compiler = match &mut *compiler {
             Some(compiler) => compiler,
             unused => unused.insert(native::Compiler::new()?),
         };
-        self.entries[index].store(compiler.compile(&self.program.functions[index], &self.entries)?, Ordering::Release);
+        self.entries[index].store(
+            compiler.compile(&self.program.functions[index], &self.entries)?,
+            Ordering::Release,
+        );
         Ok(true)
     }
 }
 
 /// # Safety
 /// As for [`Machine::call`].
-pub unsafe extern "C" fn enter(frame: *mut u64, state: *const u64, argument: u64, index: usize) -> u64 {
+pub unsafe extern "C" fn enter(
+    frame: *mut u64,
+    state: *const u64,
+    argument: u64,
+    index: usize,
+) -> u64 {
     // SAFETY: the host outlives the run. The program's slots, registers, state words and records are
     // all within the areas that the runner made for it, and no two active functions share registers.
     unsafe {
@@ -50,13 +63,18 @@ pub unsafe extern "C" fn enter(frame: *mut u64, state: *const u64, argument: u64
                 }
                 Ok(false) => {}
                 Err(reason) => {
-                    (*host).status = Ok(Err(invar_backend::Stop::Failed(format!("Cranelift: {reason}"))));
+                    (*host).status = Ok(Err(invar_backend::Stop::Failed(format!(
+                        "Cranelift: {reason}"
+                    ))));
                     super::serve(frame, state, 0, 0);
                 }
             }
         }
         let function = &machine.program.functions[index];
-        let registers = std::slice::from_raw_parts_mut((*host).registers.add(machine.first_register[index]), function.registers as usize);
+        let registers = std::slice::from_raw_parts_mut(
+            (*host).registers.add(machine.first_register[index]),
+            function.registers as usize,
+        );
         registers[CURSOR as usize] = argument;
         let (mut at, mut steps) = (0, 0);
         loop {
@@ -70,9 +88,13 @@ pub unsafe extern "C" fn enter(frame: *mut u64, state: *const u64, argument: u64
             match *inst {
                 Inst::Binary(to, op, a, b) => registers[to as usize] = op.apply(get(a), get(b)),
                 Inst::PopCount(to, bits) => registers[to as usize] = get(bits).count_ones().into(),
-                Inst::Select(to, [condition, then, otherwise]) => registers[to as usize] = get(if get(condition) != 0 { then } else { otherwise }),
+                Inst::Select(to, [condition, then, otherwise]) => {
+                    registers[to as usize] = get(if get(condition) != 0 { then } else { otherwise })
+                }
                 Inst::State(to, word) => registers[to as usize] = *state.add(get(word) as usize),
-                Inst::Lookup(to, ref table, entry) => registers[to as usize] = table[get(entry) as usize],
+                Inst::Lookup(to, ref table, entry) => {
+                    registers[to as usize] = table[get(entry) as usize]
+                }
                 Inst::Load(to, slot) => registers[to as usize] = *frame.add(slot as usize),
                 Inst::Store(slot, value) => *frame.add(slot as usize) = get(value),
                 Inst::Assign(to, value) => registers[to as usize] = get(value),
@@ -85,8 +107,13 @@ pub unsafe extern "C" fn enter(frame: *mut u64, state: *const u64, argument: u64
                         at = function.labels[label as usize];
                     }
                 }
-                Inst::Switch(value, ref labels) => at = function.labels[labels[get(value).min(labels.len() as u64 - 1) as usize] as usize],
-                Inst::Call(to, callee, argument) => registers[to as usize] = machine.call(callee, frame, state, get(argument)),
+                Inst::Switch(value, ref labels) => {
+                    at = function.labels
+                        [labels[get(value).min(labels.len() as u64 - 1) as usize] as usize]
+                }
+                Inst::Call(to, callee, argument) => {
+                    registers[to as usize] = machine.call(callee, frame, state, get(argument))
+                }
                 Inst::Return(value) => {
                     machine.heat[index].fetch_add(steps, Ordering::Relaxed);
                     return get(value);

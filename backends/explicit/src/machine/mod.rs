@@ -52,14 +52,35 @@ pub struct Machine {
 impl Machine {
     /// The program must come from [`crate::program::build`], on terms that read states of `width` words.
     pub fn new(program: Program, width: usize, compile: Compile) -> Self {
-        let entry = |index: usize| if index == SERVICE { serve as Entry } else { interpret::enter as Entry };
-        let entries = (0..program.functions.len()).map(|index| AtomicUsize::new(entry(index) as usize)).collect();
-        let heat = program.functions.iter().map(|_| AtomicU64::new(0)).collect();
+        let entry = |index: usize| {
+            if index == SERVICE {
+                serve as Entry
+            } else {
+                interpret::enter as Entry
+            }
+        };
+        let entries = (0..program.functions.len())
+            .map(|index| AtomicUsize::new(entry(index) as usize))
+            .collect();
+        let heat = program
+            .functions
+            .iter()
+            .map(|_| AtomicU64::new(0))
+            .collect();
         let mut first_register = vec![0];
         for function in &program.functions {
-            first_register.push(first_register[first_register.len() - 1] + function.registers as usize);
+            first_register
+                .push(first_register[first_register.len() - 1] + function.registers as usize);
         }
-        Self { program, width, compile, entries, heat, first_register, compiler: Mutex::new(None) }
+        Self {
+            program,
+            width,
+            compile,
+            entries,
+            heat,
+            first_register,
+            compiler: Mutex::new(None),
+        }
     }
 
     /// What one thread needs to run the program.
@@ -76,9 +97,19 @@ impl Machine {
 
     /// # Safety
     /// `frame` is that of a run of this machine, `state` has its width, and `argument` is the run's cursor or 0.
-    unsafe fn call(&self, function: usize, frame: *mut u64, state: *const u64, argument: u64) -> u64 {
+    unsafe fn call(
+        &self,
+        function: usize,
+        frame: *mut u64,
+        state: *const u64,
+        argument: u64,
+    ) -> u64 {
         // SAFETY: the table holds only addresses of `Entry` functions, which live as long as the machine.
-        unsafe { std::mem::transmute::<usize, Entry>(self.entries[function].load(Ordering::Acquire))(frame, state, argument, function) }
+        unsafe {
+            std::mem::transmute::<usize, Entry>(self.entries[function].load(Ordering::Acquire))(
+                frame, state, argument, function,
+            )
+        }
     }
 }
 
@@ -114,18 +145,33 @@ impl Host<'_, '_> {
 /// As for [`Machine::call`].
 unsafe extern "C" fn serve(frame: *mut u64, _: *const u64, cursor: u64, _: usize) -> u64 {
     // SAFETY: the frame has the fixed slots, and its host outlives the run and is not borrowed during calls.
-    let (slots, host) = unsafe { (std::slice::from_raw_parts_mut(frame, slot::FIRST_TALLY as usize), &mut *(*frame.add(slot::HOST as usize) as *mut Host)) };
+    let (slots, host) = unsafe {
+        (
+            std::slice::from_raw_parts_mut(frame, slot::FIRST_TALLY as usize),
+            &mut *(*frame.add(slot::HOST as usize) as *mut Host),
+        )
+    };
     let start = host.buffer as u64;
     if !host.is_halted() {
         // SAFETY: the program has filled the buffer up to the cursor, and waits for this call.
-        let records = unsafe { std::slice::from_raw_parts_mut(host.buffer, (cursor.saturating_sub(start) / 8) as usize) };
+        let records = unsafe {
+            std::slice::from_raw_parts_mut(host.buffer, (cursor.saturating_sub(start) / 8) as usize)
+        };
         host.status = catch_unwind(AssertUnwindSafe(|| {
             host.watch.check()?;
-            if records.is_empty() { Ok(true) } else { (host.sink)(records) }
+            if records.is_empty() {
+                Ok(true)
+            } else {
+                (host.sink)(records)
+            }
         }));
     }
     slots[slot::HALTED as usize] = host.is_halted().into();
-    slots[slot::FUEL as usize] = if host.is_halted() { 1 } else { ROUNDS_BETWEEN_SERVICES };
+    slots[slot::FUEL as usize] = if host.is_halted() {
+        1
+    } else {
+        ROUNDS_BETWEEN_SERVICES
+    };
     if cursor == 0 {
         return 0;
     }
@@ -137,18 +183,36 @@ unsafe extern "C" fn serve(frame: *mut u64, _: *const u64, cursor: u64, _: usize
 impl Runner<'_> {
     /// Hands the records of all the states to the sink, in order. False if the sink wanted no more.
     pub fn run(&mut self, states: &[u64], sink: &mut Sink) -> Result<bool, Stop> {
-        let (machine, frame, buffer) = (self.machine, self.frame.as_mut_ptr(), self.buffer.as_mut_ptr());
+        let (machine, frame, buffer) = (
+            self.machine,
+            self.frame.as_mut_ptr(),
+            self.buffer.as_mut_ptr(),
+        );
         let (mut cursor, limit) = (buffer as u64, buffer as u64 + 8 * BATCH_WORDS as u64);
-        let mut host = Host { machine, watch: self.watch, registers: self.registers.as_mut_ptr(), buffer, sink, state_start: cursor, status: Ok(Ok(true)) };
+        let mut host = Host {
+            machine,
+            watch: self.watch,
+            registers: self.registers.as_mut_ptr(),
+            buffer,
+            sink,
+            state_start: cursor,
+            status: Ok(Ok(true)),
+        };
         let shared = &raw mut host;
         let mut barren = 0;
         // SAFETY: the frame has all the program's slots. A program writes at most its slack beyond the
         // limit before it calls `serve` or returns, and here each state starts below the limit.
         unsafe {
             let at = |slot: Slot| frame.add(slot as usize);
-            (*at(slot::HOST), *at(slot::LIMIT), *at(slot::FUEL), *at(slot::HALTED)) = (shared as u64, limit, ROUNDS_BETWEEN_SERVICES, 0);
+            (
+                *at(slot::HOST),
+                *at(slot::LIMIT),
+                *at(slot::FUEL),
+                *at(slot::HALTED),
+            ) = (shared as u64, limit, ROUNDS_BETWEEN_SERVICES, 0);
             for (serial, state) in states.chunks_exact(machine.width).enumerate() {
-                (*at(slot::SERIAL), *at(slot::MOVED), (*shared).state_start) = (serial as u64, 0, cursor);
+                (*at(slot::SERIAL), *at(slot::MOVED), (*shared).state_start) =
+                    (serial as u64, 0, cursor);
                 *at(slot::STATE_EPOCH) += 1;
                 *at(slot::ANY_EPOCH) += 1;
                 cursor = machine.call(MAIN, frame, state.as_ptr(), cursor);
@@ -167,10 +231,17 @@ impl Runner<'_> {
     }
 
     /// The first record that `wanted` accepts, if records have this width.
-    pub fn find(&mut self, states: &[u64], width: usize, mut wanted: impl FnMut(&mut [u64]) -> bool) -> Result<Option<Vec<u64>>, Stop> {
+    pub fn find(
+        &mut self,
+        states: &[u64],
+        width: usize,
+        mut wanted: impl FnMut(&mut [u64]) -> bool,
+    ) -> Result<Option<Vec<u64>>, Stop> {
         let mut found = None;
         self.run(states, &mut |records| {
-            found = records.chunks_exact_mut(width).find_map(|record| wanted(record).then(|| record.to_vec()));
+            found = records
+                .chunks_exact_mut(width)
+                .find_map(|record| wanted(record).then(|| record.to_vec()));
             Ok(found.is_none())
         })?;
         Ok(found)

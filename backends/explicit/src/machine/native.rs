@@ -6,7 +6,9 @@ use std::sync::atomic::AtomicUsize;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{AbiParam, Block, InstBuilder, JumpTableData, MemFlagsData, SigRef, Signature, Value};
+use cranelift_codegen::ir::{
+    AbiParam, Block, InstBuilder, JumpTableData, MemFlagsData, SigRef, Signature, Value,
+};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use cranelift_jit::{JITBuilder, JITModule};
@@ -39,12 +41,22 @@ impl Drop for Compiler {
 impl Compiler {
     pub fn new() -> Result<Self, String> {
         let mut flags = settings::builder();
-        for (name, value) in [("opt_level", "none"), ("enable_verifier", "false"), ("unwind_info", "false")] {
+        for (name, value) in [
+            ("opt_level", "none"),
+            ("enable_verifier", "false"),
+            ("unwind_info", "false"),
+        ] {
             flags.set(name, value).map_err(|error| error.to_string())?;
         }
-        let isa = cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())?;
+        let isa = cranelift_native::builder()?
+            .finish(settings::Flags::new(flags))
+            .map_err(|error| error.to_string())?;
         let module = JITModule::new(JITBuilder::with_isa(isa, default_libcall_names()));
-        Ok(Self { context: module.make_context(), module: ManuallyDrop::new(module), scratch: FunctionBuilderContext::new() })
+        Ok(Self {
+            context: module.make_context(),
+            module: ManuallyDrop::new(module),
+            scratch: FunctionBuilderContext::new(),
+        })
     }
 
     fn signature(&self, parameters: usize, results: usize) -> Signature {
@@ -55,9 +67,16 @@ impl Compiler {
     }
 
     /// The address of an `Entry`. It reads `entries` and the function's tables, which must outlive it.
-    pub fn compile(&mut self, function: &Function, entries: &[AtomicUsize]) -> Result<usize, String> {
+    pub fn compile(
+        &mut self,
+        function: &Function,
+        entries: &[AtomicUsize],
+    ) -> Result<usize, String> {
         let (entry, copy) = (self.signature(4, 1), self.signature(3, 0));
-        let id = self.module.declare_anonymous_function(&entry).map_err(|error| error.to_string())?;
+        let id = self
+            .module
+            .declare_anonymous_function(&entry)
+            .map_err(|error| error.to_string())?;
         self.module.clear_context(&mut self.context);
         self.context.func.signature = entry.clone();
         let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.scratch);
@@ -65,12 +84,18 @@ impl Compiler {
         builder.append_block_params_for_function_params(start);
         builder.switch_to_block(start);
         builder.seal_block(start);
-        let &[frame, state, argument, _] = builder.block_params(start) else { unreachable!("an entry has four parameters") };
+        let &[frame, state, argument, _] = builder.block_params(start) else {
+            unreachable!("an entry has four parameters")
+        };
         let mut translator = Translator {
             entries,
             entry: builder.import_signature(entry),
             copy: builder.import_signature(copy),
-            blocks: function.labels.iter().map(|_| builder.create_block()).collect(),
+            blocks: function
+                .labels
+                .iter()
+                .map(|_| builder.create_block())
+                .collect(),
             places: vec![None; function.registers as usize],
             is_open: true,
             builder,
@@ -78,11 +103,18 @@ impl Compiler {
             state,
         };
         translator.assign(CURSOR, argument);
-        function.code.iter().for_each(|inst| translator.translate(inst));
+        function
+            .code
+            .iter()
+            .for_each(|inst| translator.translate(inst));
         translator.builder.seal_all_blocks();
         translator.builder.finalize(self.module.target_config());
-        self.module.define_function(id, &mut self.context).map_err(|error| error.to_string())?;
-        self.module.finalize_definitions().map_err(|error| error.to_string())?;
+        self.module
+            .define_function(id, &mut self.context)
+            .map_err(|error| error.to_string())?;
+        self.module
+            .finalize_definitions()
+            .map_err(|error| error.to_string())?;
         Ok(self.module.get_finalized_function(id) as usize)
     }
 }
@@ -116,10 +148,12 @@ impl Translator<'_> {
     fn get(&mut self, operand: Operand) -> Value {
         match operand {
             Operand::Constant(value) => self.constant(value),
-            Operand::Register(register) => match self.places[register as usize].expect("a register is set before it is read") {
-                Place::Value(value) => value,
-                Place::Variable(variable) => self.builder.use_var(variable),
-            },
+            Operand::Register(register) => {
+                match self.places[register as usize].expect("a register is set before it is read") {
+                    Place::Value(value) => value,
+                    Place::Variable(variable) => self.builder.use_var(variable),
+                }
+            }
         }
     }
 
@@ -134,7 +168,10 @@ impl Translator<'_> {
 
     fn word_at(&mut self, base: Value, index: Operand) -> Value {
         if let Operand::Constant(index) = index {
-            return self.builder.ins().load(I64, TRUSTED, base, 8 * index as i32);
+            return self
+                .builder
+                .ins()
+                .load(I64, TRUSTED, base, 8 * index as i32);
         }
         let offset = self.binary(Binary::Shl, index, Operand::Constant(3));
         let address = self.builder.ins().iadd(base, offset);
@@ -161,8 +198,16 @@ impl Translator<'_> {
             Inst::Call(to, function, argument) => {
                 let entry = self.constant(self.entries[function].as_ptr() as u64);
                 let callee = self.builder.ins().atomic_load(I64, TRUSTED, entry);
-                let arguments = [self.frame, self.state, self.get(argument), self.constant(function as u64)];
-                let call = self.builder.ins().call_indirect(self.entry, callee, &arguments);
+                let arguments = [
+                    self.frame,
+                    self.state,
+                    self.get(argument),
+                    self.constant(function as u64),
+                ];
+                let call = self
+                    .builder
+                    .ins()
+                    .call_indirect(self.entry, callee, &arguments);
                 (to, self.builder.inst_results(call)[0])
             }
             _ => return self.effect(inst),
@@ -174,7 +219,9 @@ impl Translator<'_> {
         match *inst {
             Inst::Store(slot, value) => {
                 let value = self.get(value);
-                self.builder.ins().store(TRUSTED, value, self.frame, 8 * slot as i32);
+                self.builder
+                    .ins()
+                    .store(TRUSTED, value, self.frame, 8 * slot as i32);
             }
             Inst::Assign(to, value) => {
                 let value = self.get(value);
@@ -182,12 +229,20 @@ impl Translator<'_> {
             }
             Inst::Put(word, value) => {
                 let (value, record) = (self.get(value), self.get(Operand::Register(CURSOR)));
-                self.builder.ins().store(TRUSTED, value, record, 8 * word as i32);
+                self.builder
+                    .ins()
+                    .store(TRUSTED, value, record, 8 * word as i32);
             }
             Inst::Copy(words) => {
                 let callee = self.constant(copy as *const () as u64);
-                let arguments = [self.get(Operand::Register(CURSOR)), self.state, self.constant(words as u64)];
-                self.builder.ins().call_indirect(self.copy, callee, &arguments);
+                let arguments = [
+                    self.get(Operand::Register(CURSOR)),
+                    self.state,
+                    self.constant(words as u64),
+                ];
+                self.builder
+                    .ins()
+                    .call_indirect(self.copy, callee, &arguments);
             }
             Inst::Label(label) | Inst::Seldom(label) => {
                 let block = self.blocks[label as usize];
@@ -204,17 +259,38 @@ impl Translator<'_> {
                 self.is_open = false;
             }
             Inst::Branch(condition, truth, label) => {
-                let (condition, target, next) = (self.get(condition), self.blocks[label as usize], self.builder.create_block());
-                let (then, otherwise) = if truth { (target, next) } else { (next, target) };
-                self.builder.ins().brif(condition, then, &[], otherwise, &[]);
+                let (condition, target, next) = (
+                    self.get(condition),
+                    self.blocks[label as usize],
+                    self.builder.create_block(),
+                );
+                let (then, otherwise) = if truth {
+                    (target, next)
+                } else {
+                    (next, target)
+                };
+                self.builder
+                    .ins()
+                    .brif(condition, then, &[], otherwise, &[]);
                 self.builder.switch_to_block(next);
                 self.builder.seal_block(next);
             }
             Inst::Switch(value, ref labels) => {
                 let value = self.get(value);
                 let value = self.builder.ins().ireduce(I32, value);
-                let targets: Vec<_> = labels.iter().map(|&label| self.builder.func.dfg.block_call(self.blocks[label as usize], &[])).collect();
-                let table = self.builder.create_jump_table(JumpTableData::new(targets[targets.len() - 1], &targets[..targets.len() - 1]));
+                let targets: Vec<_> = labels
+                    .iter()
+                    .map(|&label| {
+                        self.builder
+                            .func
+                            .dfg
+                            .block_call(self.blocks[label as usize], &[])
+                    })
+                    .collect();
+                let table = self.builder.create_jump_table(JumpTableData::new(
+                    targets[targets.len() - 1],
+                    &targets[..targets.len() - 1],
+                ));
                 self.builder.ins().br_table(value, table);
                 self.is_open = false;
             }

@@ -41,7 +41,9 @@ impl Builder<'_> {
     pub(super) fn is_lazy(&self, formula: Word) -> bool {
         let formula = self.words.as_negation(formula).unwrap_or(formula);
         let entry = &self.words[formula];
-        matches!(entry.term, Term::All | Term::Any) && !self.sizes.is_outlined(formula) && self.work([formula]) > WORTH_A_BRANCH
+        matches!(entry.term, Term::All | Term::Any)
+            && !self.sizes.is_outlined(formula)
+            && self.work([formula]) > WORTH_A_BRANCH
     }
 
     pub(super) fn value(&mut self, word: Word) -> Operand {
@@ -51,7 +53,11 @@ impl Builder<'_> {
         if let Some(operand) = self.available[word.index()] {
             return operand;
         }
-        let operand = if self.is_called(word) { self.recall(word) } else { self.compute(word) };
+        let operand = if self.is_called(word) {
+            self.recall(word)
+        } else {
+            self.compute(word)
+        };
         self.placed[word.index()] = true;
         self.available[word.index()] = Some(operand);
         self.trail.push(word);
@@ -66,7 +72,11 @@ impl Builder<'_> {
             self.outlined.insert(word, (self.bodies.len() - 1, slot));
             (self.bodies.len() - 1, slot)
         });
-        let (then, now, fresh) = (self.load(slot + 1), self.epoch(self.words[word].level), self.label());
+        let (then, now, fresh) = (
+            self.load(slot + 1),
+            self.epoch(self.words[word].level),
+            self.label(),
+        );
         let same = self.binary(Binary::Eq, then, now);
         self.push(Inst::Branch(same, true, fresh));
         self.define(|to| Inst::Call(to, function, Operand::Constant(0)));
@@ -104,16 +114,28 @@ impl Builder<'_> {
                 let mut union = Operand::Constant(ones);
                 for (&source, &slice) in args.iter().zip(slices) {
                     let part = self.slice(source, slice);
-                    union = if union == Operand::Constant(0) { part } else { self.binary(Binary::Or, part, union) };
+                    union = if union == Operand::Constant(0) {
+                        part
+                    } else {
+                        self.binary(Binary::Or, part, union)
+                    };
                 }
                 union
             }
             Term::Select if self.work(args[1..].iter().copied()) <= WORTH_A_BRANCH => {
-                let operands = [self.value(args[0]), self.value(args[1]), self.value(args[2])];
+                let operands = [
+                    self.value(args[0]),
+                    self.value(args[1]),
+                    self.value(args[2]),
+                ];
                 self.define(|to| Inst::Select(to, operands))
             }
             Term::Select => {
-                let (result, then, otherwise) = (self.variable(Operand::Constant(0)), self.label(), self.label());
+                let (result, then, otherwise) = (
+                    self.variable(Operand::Constant(0)),
+                    self.label(),
+                    self.label(),
+                );
                 let known = self.branch(args[0], false, otherwise);
                 self.choose(result, known, &[then, otherwise], &args[1..])
             }
@@ -123,10 +145,15 @@ impl Builder<'_> {
                 self.push(Inst::Switch(index, labels.clone()));
                 self.choose(result, self.trail.len(), &labels, &args[1..])
             }
-            Term::All | Term::Any if self.work(args.iter().copied()) <= WORTH_A_BRANCH => self.join(&entry.term, args),
+            Term::All | Term::Any if self.work(args.iter().copied()) <= WORTH_A_BRANCH => {
+                self.join(&entry.term, args)
+            }
             Term::All | Term::Any => {
                 let neutral = entry.term == Term::All;
-                let (result, end) = (self.variable(Operand::Constant((!neutral).into())), self.label());
+                let (result, end) = (
+                    self.variable(Operand::Constant((!neutral).into())),
+                    self.label(),
+                );
                 let known = self.short_circuit(word, end);
                 self.push(Inst::Assign(result, Operand::Constant(neutral.into())));
                 self.forget(known);
@@ -134,10 +161,20 @@ impl Builder<'_> {
                 Operand::Register(result)
             }
             Term::Exists(counter, last) => {
-                let (result, failed, end) = (self.variable(Operand::Constant(1)), self.label(), self.label());
-                self.repeat(counter, (Operand::Constant(0), Operand::Constant(last)), last, failed, |builder| {
-                    builder.branch(args[0], true, end);
-                });
+                let (result, failed, end) = (
+                    self.variable(Operand::Constant(1)),
+                    self.label(),
+                    self.label(),
+                );
+                self.repeat(
+                    counter,
+                    (Operand::Constant(0), Operand::Constant(last)),
+                    last,
+                    failed,
+                    |builder| {
+                        builder.branch(args[0], true, end);
+                    },
+                );
                 self.push(Inst::Label(failed));
                 self.push(Inst::Assign(result, Operand::Constant(0)));
                 self.push(Inst::Label(end));
@@ -149,17 +186,43 @@ impl Builder<'_> {
     fn slice(&mut self, source: Word, slice: Slice) -> Operand {
         let mut part = self.value(source);
         if slice.shift != 0 {
-            let op = if slice.shift < 0 { Binary::Shr } else { Binary::Shl };
-            part = self.binary(op, part, Operand::Constant(slice.shift.unsigned_abs().into()));
+            let op = if slice.shift < 0 {
+                Binary::Shr
+            } else {
+                Binary::Shl
+            };
+            part = self.binary(
+                op,
+                part,
+                Operand::Constant(slice.shift.unsigned_abs().into()),
+            );
         }
-        let stray = Slice { mask: !slice.mask, ..slice }.of(self.words[source].possible);
+        let stray = Slice {
+            mask: !slice.mask,
+            ..slice
+        }
+        .of(self.words[source].possible);
         // The mask with fewer bits to spell is the shorter instruction.
-        let mask = if i32::try_from(!stray as i64).is_ok() { !stray } else { slice.mask };
-        if stray == 0 { part } else { self.binary(Binary::And, part, Operand::Constant(mask)) }
+        let mask = if i32::try_from(!stray as i64).is_ok() {
+            !stray
+        } else {
+            slice.mask
+        };
+        if stray == 0 {
+            part
+        } else {
+            self.binary(Binary::And, part, Operand::Constant(mask))
+        }
     }
 
     /// Sets `result` to the choice whose label is reached. The first `known` terms are available at each.
-    fn choose(&mut self, result: super::Register, known: usize, labels: &[Label], choices: &[Word]) -> Operand {
+    fn choose(
+        &mut self,
+        result: super::Register,
+        known: usize,
+        labels: &[Label],
+        choices: &[Word],
+    ) -> Operand {
         let end = self.label();
         for (&label, &choice) in labels.iter().zip(choices) {
             self.push(Inst::Label(label));
@@ -173,7 +236,11 @@ impl Builder<'_> {
     }
 
     fn join(&mut self, junction: &Term, formulas: &[Word]) -> Operand {
-        let op = if *junction == Term::All { Binary::And } else { Binary::Or };
+        let op = if *junction == Term::All {
+            Binary::And
+        } else {
+            Binary::Or
+        };
         let first = self.value(formulas[0]);
         formulas[1..].iter().fold(first, |joined, &formula| {
             let next = self.value(formula);
@@ -183,7 +250,11 @@ impl Builder<'_> {
 
     /// Jumps to `label` if the formula has this truth. Gives how many terms are available there.
     pub(super) fn branch(&mut self, formula: Word, truth: bool, label: Label) -> usize {
-        if let Some(inner) = self.words.as_negation(formula).filter(|_| self.available[formula.index()].is_none()) {
+        if let Some(inner) = self
+            .words
+            .as_negation(formula)
+            .filter(|_| self.available[formula.index()].is_none())
+        {
             return self.branch(inner, !truth, label);
         }
         if !self.is_lazy(formula) {
@@ -207,7 +278,17 @@ impl Builder<'_> {
     fn short_circuit(&mut self, junction: Word, decided: Label) -> usize {
         let entry = &self.words[junction];
         let decisive = entry.term == Term::Any;
-        let mut operands: Vec<(u32, u32, Word)> = entry.args.iter().map(|&arg| (self.work([arg]).min(WORTH_A_BRANCH), self.sizes.total(arg), arg)).collect();
+        let mut operands: Vec<(u32, u32, Word)> = entry
+            .args
+            .iter()
+            .map(|&arg| {
+                (
+                    self.work([arg]).min(WORTH_A_BRANCH),
+                    self.sizes.total(arg),
+                    arg,
+                )
+            })
+            .collect();
         operands.sort_unstable();
         let (mut rest, mut known) = (&operands[..], None);
         while !rest.is_empty() {
@@ -216,7 +297,11 @@ impl Builder<'_> {
                 work += operand.0 + 1;
                 work <= BETWEEN_BRANCHES
             };
-            let group: Vec<Word> = rest.iter().take_while(fits).map(|operand| operand.2).collect();
+            let group: Vec<Word> = rest
+                .iter()
+                .take_while(fits)
+                .map(|operand| operand.2)
+                .collect();
             let available = if group.len() > 1 {
                 let joined = self.join(&entry.term, &group);
                 self.push(Inst::Branch(joined, decisive, decided));

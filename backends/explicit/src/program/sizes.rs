@@ -41,16 +41,36 @@ impl Sizes {
             if uses[word.index()] > 0 {
                 terms += 1;
                 // A user inside a loop counts as several.
-                words[word].args.iter().for_each(|&arg| uses[arg.index()] += if words[arg].level < words[word].level { 2 } else { 1 });
+                words[word].args.iter().for_each(|&arg| {
+                    uses[arg.index()] += if words[arg].level < words[word].level {
+                        2
+                    } else {
+                        1
+                    }
+                });
             }
         }
-        let mut sizes = Self { inline: vec![0; count], total: vec![0; count], outlined: vec![false; count], is_small: terms <= FEW_TERMS };
+        let mut sizes = Self {
+            inline: vec![0; count],
+            total: vec![0; count],
+            outlined: vec![false; count],
+            is_small: terms <= FEW_TERMS,
+        };
         for word in words.all_words().filter(|word| uses[word.index()] > 0) {
             let (own, args) = (own_size(words, word), &words[word].args);
-            let inline = args.iter().fold(own, |sum, &arg| sum.saturating_add(sizes.at_use(arg)));
-            sizes.total[word.index()] = args.iter().fold(own, |sum, &arg| sum.saturating_add(sizes.total(arg)));
+            let inline = args
+                .iter()
+                .fold(own, |sum, &arg| sum.saturating_add(sizes.at_use(arg)));
+            sizes.total[word.index()] = args
+                .iter()
+                .fold(own, |sum, &arg| sum.saturating_add(sizes.total(arg)));
             sizes.inline[word.index()] = inline;
-            sizes.outlined[word.index()] = inline > if uses[word.index()] > 1 { WORTH_REMEMBERING } else { LONGEST_EXPRESSION };
+            sizes.outlined[word.index()] = inline
+                > if uses[word.index()] > 1 {
+                    WORTH_REMEMBERING
+                } else {
+                    LONGEST_EXPRESSION
+                };
         }
         sizes
     }
@@ -61,7 +81,11 @@ impl Sizes {
 
     /// The instructions that a use of the term adds to a function.
     pub fn at_use(&self, word: Word) -> u32 {
-        if self.is_outlined(word) { CALL } else { self.inline[word.index()] }
+        if self.is_outlined(word) {
+            CALL
+        } else {
+            self.inline[word.index()]
+        }
     }
 
     pub fn total(&self, word: Word) -> u32 {

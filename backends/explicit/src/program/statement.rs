@@ -5,7 +5,10 @@ use rustc_hash::FxHashMap;
 
 use super::arrange::{Statement, arrange, collect_roots, set_apart};
 use super::sizes::Sizes;
-use super::{CURSOR, Emission, Function, Inst, Label, MAIN, Operand, Program, Register, SERVICE, Shape, Slot, slot};
+use super::{
+    CURSOR, Emission, Function, Inst, Label, MAIN, Operand, Program, Register, SERVICE, Shape,
+    Slot, slot,
+};
 use crate::watch::Watch;
 use crate::word::{Binary, Counter, Level, Word, Words};
 
@@ -19,7 +22,10 @@ const WORTH_SKIPPING: u32 = 40;
 
 /// What a function that is yet to be written computes.
 pub(super) enum Body {
-    Statements { statements: Vec<Statement>, in_loop: bool },
+    Statements {
+        statements: Vec<Statement>,
+        in_loop: bool,
+    },
     /// The term, which it also stores in the slot, with the current epoch in the next one.
     Term(Word, Slot),
 }
@@ -51,24 +57,49 @@ pub(super) struct Builder<'a> {
     sets_moved: bool,
 }
 
-pub fn build(mut words: Words, emissions: Vec<Emission>, shape: Shape, watch: &Watch) -> Result<Program, Stop> {
-    let written = emissions.iter().filter(|emission| emission.record.is_some()).count() * shape.width;
+pub fn build(
+    mut words: Words,
+    emissions: Vec<Emission>,
+    shape: Shape,
+    watch: &Watch,
+) -> Result<Program, Stop> {
+    let written = emissions
+        .iter()
+        .filter(|emission| emission.record.is_some())
+        .count()
+        * shape.width;
     let sizes = Sizes::new(&words, emissions.iter().flat_map(Emission::roots));
     let mut statements = arrange(&mut words, &sizes, emissions);
     let mut roots = Vec::new();
     collect_roots(&words, &mut statements, Level::State, &mut roots);
     let sizes = Sizes::new(&words, roots);
-    set_apart(&mut statements, &sizes, if sizes.is_small { 3 * LONGEST_FUNCTION } else { LONGEST_FUNCTION });
+    set_apart(
+        &mut statements,
+        &sizes,
+        if sizes.is_small {
+            3 * LONGEST_FUNCTION
+        } else {
+            LONGEST_FUNCTION
+        },
+    );
     let terms = words.all_words().len();
     let mut builder = Builder {
         words: &words,
         sizes,
         shape,
         checks_every_record: written > MOST_SLACK,
-        has_quantifiers: words.all_words().any(|word| words[word].level == Level::Bound),
+        has_quantifiers: words
+            .all_words()
+            .any(|word| words[word].level == Level::Bound),
         slots: slot::FIRST_TALLY + shape.tallies as Slot,
         counters: FxHashMap::default(),
-        bodies: vec![None, Some(Body::Statements { statements, in_loop: false })],
+        bodies: vec![
+            None,
+            Some(Body::Statements {
+                statements,
+                in_loop: false,
+            }),
+        ],
         outlined: FxHashMap::default(),
         placed: vec![false; terms],
         function: Function::default(),
@@ -79,18 +110,33 @@ pub fn build(mut words: Words, emissions: Vec<Emission>, shape: Shape, watch: &W
         sets_moved: false,
     };
     let mut functions: Vec<Function> = (0..MAIN).map(|_| Function::default()).collect();
-    while let Some(body) = builder.bodies.get_mut(functions.len()).and_then(Option::take) {
+    while let Some(body) = builder
+        .bodies
+        .get_mut(functions.len())
+        .and_then(Option::take)
+    {
         watch.check()?;
         functions.push(builder.write(body));
     }
-    Ok(Program { functions, slots: builder.slots as usize, slack: written.min(MOST_SLACK) + 2 * shape.width })
+    Ok(Program {
+        functions,
+        slots: builder.slots as usize,
+        slack: written.min(MOST_SLACK) + 2 * shape.width,
+    })
 }
 
 impl Builder<'_> {
     fn write(&mut self, body: Body) -> Function {
-        self.function = Function { registers: CURSOR + 1, rounds: 1, ..Function::default() };
+        self.function = Function {
+            registers: CURSOR + 1,
+            rounds: 1,
+            ..Function::default()
+        };
         let result = match body {
-            Body::Statements { statements, in_loop } => {
+            Body::Statements {
+                statements,
+                in_loop,
+            } => {
                 (self.moved, self.sets_moved) = (self.variable(Operand::Constant(0)), false);
                 self.statements(statements, in_loop);
                 if self.sets_moved {
@@ -101,7 +147,9 @@ impl Builder<'_> {
             Body::Term(word, slot) => {
                 let value = self.compute(word);
                 let epoch = self.epoch(self.words[word].level);
-                self.function.code.extend([Inst::Store(slot, value), Inst::Store(slot + 1, epoch)]);
+                self.function
+                    .code
+                    .extend([Inst::Store(slot, value), Inst::Store(slot + 1, epoch)]);
                 value
             }
         };
@@ -152,7 +200,9 @@ impl Builder<'_> {
 
     /// Keeps only the first `count` of the available terms.
     pub fn forget(&mut self, count: usize) {
-        self.trail.drain(count..).for_each(|word| self.available[word.index()] = None);
+        self.trail
+            .drain(count..)
+            .for_each(|word| self.available[word.index()] = None);
     }
 
     pub fn two_slots(&mut self) -> Slot {
@@ -181,11 +231,14 @@ impl Builder<'_> {
     fn statements(&mut self, statements: Vec<Statement>, in_loop: bool) {
         for statement in statements {
             match statement {
-                Statement::When(guard, body) => self.when(guard, |builder| builder.statements(body, in_loop)),
+                Statement::When(guard, body) => {
+                    self.when(guard, |builder| builder.statements(body, in_loop))
+                }
                 Statement::Switch(field, arms) => {
                     let (value, end) = (self.value(field), self.label());
                     let mut labels = vec![end; arms.last().map_or(0, |arm| arm.0 as usize) + 2];
-                    arms.iter().for_each(|arm| labels[arm.0 as usize] = self.label());
+                    arms.iter()
+                        .for_each(|arm| labels[arm.0 as usize] = self.label());
                     self.push(Inst::Switch(value, labels.clone().into()));
                     let known = self.trail.len();
                     for (value, body) in arms {
@@ -196,7 +249,12 @@ impl Builder<'_> {
                     }
                     self.push(Inst::Label(end));
                 }
-                Statement::Loop { depth, most, bounds, body } => {
+                Statement::Loop {
+                    depth,
+                    most,
+                    bounds,
+                    body,
+                } => {
                     let end = self.label();
                     let mut range = (Operand::Constant(0), Operand::Constant(most));
                     if let Some((first, last)) = bounds {
@@ -204,12 +262,17 @@ impl Builder<'_> {
                         let is_empty = self.binary(Binary::Lt, range.1, range.0);
                         self.push(Inst::Branch(is_empty, true, end));
                     }
-                    self.repeat(Counter::Input(depth), range, most, end, |builder| builder.statements(body, true));
+                    self.repeat(Counter::Input(depth), range, most, end, |builder| {
+                        builder.statements(body, true)
+                    });
                     self.push(Inst::Label(end));
                 }
                 Statement::Emit(guard, emission) => self.emit(guard, &emission, in_loop),
                 Statement::Apart(statements) => {
-                    self.bodies.push(Some(Body::Statements { statements, in_loop }));
+                    self.bodies.push(Some(Body::Statements {
+                        statements,
+                        in_loop,
+                    }));
                     self.call_with_cursor(self.bodies.len() - 1);
                 }
             }
@@ -230,9 +293,21 @@ impl Builder<'_> {
     }
 
     /// Runs `body` for each value in `range`, which is not empty, and then jumps to `end`.
-    pub fn repeat(&mut self, counter: Counter, range: (Operand, Operand), most: u64, end: Label, body: impl FnOnce(&mut Self)) {
+    pub fn repeat(
+        &mut self,
+        counter: Counter,
+        range: (Operand, Operand),
+        most: u64,
+        end: Label,
+        body: impl FnOnce(&mut Self),
+    ) {
         let (slot, count) = (self.counter_slot(counter), self.variable(range.0));
-        let (again, refuel, fuelled, one) = (self.label(), self.label(), self.label(), Operand::Constant(1));
+        let (again, refuel, fuelled, one) = (
+            self.label(),
+            self.label(),
+            self.label(),
+            Operand::Constant(1),
+        );
         self.push(Inst::Label(again));
         let fuel = self.update(slot::FUEL, Binary::Sub, one);
         self.push(Inst::Branch(fuel, true, fuelled));
@@ -260,15 +335,21 @@ impl Builder<'_> {
     }
 
     fn emit(&mut self, guard: Word, emission: &Emission, in_loop: bool) {
-        let is_dear = |builder: &mut Self| builder.shape.width > NARROW_RECORD || builder.work(emission.outputs()) > WORTH_SKIPPING;
-        if guard != Word::ONE && (self.is_lazy(guard) || (emission.record.is_some() && is_dear(self))) {
+        let is_dear = |builder: &mut Self| {
+            builder.shape.width > NARROW_RECORD || builder.work(emission.outputs()) > WORTH_SKIPPING
+        };
+        if guard != Word::ONE
+            && (self.is_lazy(guard) || (emission.record.is_some() && is_dear(self)))
+        {
             return self.when(guard, |builder| builder.emit(Word::ONE, emission, in_loop));
         }
         let passed = self.value(guard);
         if let Some(tally) = emission.tally {
             self.update(slot::FIRST_TALLY + tally as Slot, Binary::Add, passed);
         }
-        let Some(record) = &emission.record else { return };
+        let Some(record) = &emission.record else {
+            return;
+        };
         if self.shape.copied > NARROW_RECORD {
             self.push(Inst::Copy(self.shape.copied));
         } else {
@@ -289,12 +370,18 @@ impl Builder<'_> {
                 self.sets_moved = true;
             }
             let keep = self.value(emission.keep);
-            kept = if guard == Word::ONE { keep } else { self.binary(Binary::And, passed, keep) };
+            kept = if guard == Word::ONE {
+                keep
+            } else {
+                self.binary(Binary::And, passed, keep)
+            };
         }
         let bytes = 8 * self.shape.width as u64;
         let step = match kept {
             Operand::Constant(kept) => Operand::Constant(kept * bytes),
-            _ if bytes.is_power_of_two() => self.binary(Binary::Shl, kept, Operand::Constant(bytes.ilog2().into())),
+            _ if bytes.is_power_of_two() => {
+                self.binary(Binary::Shl, kept, Operand::Constant(bytes.ilog2().into()))
+            }
             _ => self.binary(Binary::Mul, kept, Operand::Constant(bytes)),
         };
         let cursor = self.binary(Binary::Add, Operand::Register(CURSOR), step);

@@ -47,15 +47,25 @@ pub struct Tallies {
 
 impl std::iter::Sum for Layer {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), |all, part| Self { states: all.states + part.states, found: all.found.or(part.found) })
+        parts.fold(Self::default(), |all, part| Self {
+            states: all.states + part.states,
+            found: all.found.or(part.found),
+        })
     }
 }
 
 impl std::iter::Sum for Tallies {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
         parts.fold(Self::default(), |all, mut part| {
-            part.fired.iter_mut().zip(all.fired).for_each(|(own, others)| *own += others);
-            Self { faults: all.faults + part.faults, deadlocks: all.deadlocks + part.deadlocks, fired: part.fired }
+            part.fired
+                .iter_mut()
+                .zip(all.fired)
+                .for_each(|(own, others)| *own += others);
+            Self {
+                faults: all.faults + part.faults,
+                deadlocks: all.deadlocks + part.deadlocks,
+                fired: part.fired,
+            }
         })
     }
 }
@@ -84,13 +94,25 @@ impl<'a> Plan<'a> {
         let (goal, reducer) = match system.problem.query.kind.clone() {
             QueryKind::Reach(reach) => {
                 let view = system.view(reach.goal, &[], None)?;
-                (Some((reach, view)), Reducer::new(&system.problem, &system.layout))
+                (
+                    Some((reach, view)),
+                    Reducer::new(&system.problem, &system.layout),
+                )
             }
             _ => (None, Reducer::none(system.width())),
         };
         let (first, successors) = (system.first_states(NodeId::TRUE)?, system.successors()?);
         let (actions, width, watch) = (system.problem.actions.len(), system.width(), system.watch);
-        Ok(Self { system: Mutex::new(system), first, successors, goal, reducer, actions, width, watch })
+        Ok(Self {
+            system: Mutex::new(system),
+            first,
+            successors,
+            goal,
+            reducer,
+            actions,
+            width,
+            watch,
+        })
     }
 
     /// Hands over the first states in batches, for as long as the sink wants more.
@@ -99,7 +121,10 @@ impl<'a> Plan<'a> {
             self.reducer.reduce(states);
             sink(states)
         };
-        self.first.runner(self.watch).run(&vec![0; self.width], &mut reduced).map(drop)
+        self.first
+            .runner(self.watch)
+            .run(&vec![0; self.width], &mut reduced)
+            .map(drop)
     }
 
     pub fn search(&self, shards: &mut impl Shards) -> Result<Answer, Stop> {
@@ -109,14 +134,22 @@ impl<'a> Plan<'a> {
             states += layer.states;
             if let Some(found) = layer.found {
                 let witness = self.witness(shards, depth as usize, found)?;
-                return Ok(super::answer_after(Outcome::Found(witness), states, fault_reachable(shards.tallies()?.faults, false)));
+                return Ok(super::answer_after(
+                    Outcome::Found(witness),
+                    states,
+                    fault_reachable(shards.tallies()?.faults, false),
+                ));
             }
             if layer.states == 0 {
                 break true;
             }
             self.watch.set_checked(depth);
             if let Some(reach) = reach.filter(|reach| reach.length.max == Some(depth)) {
-                break !reach.bound_is_complete && shards.advance(true)?.found.is_none();
+                break !reach.bound_is_complete
+                    && match shards.advance(true) {
+                        Err(Stop::Memory) => false,
+                        beyond => beyond?.found.is_none(),
+                    };
             }
             depth += 1;
             self.watch.set_depth(depth);
@@ -126,26 +159,53 @@ impl<'a> Plan<'a> {
         let faults = fault_reachable(tallies.faults, exhausted);
         let Some(reach) = reach else {
             let fired = tallies.fired.into_iter().map(Into::into).collect();
-            let census = Census { states: states.into(), depth: depth.saturating_sub(1), deadlocks: tallies.deadlocks.into(), fired };
-            return Ok(Answer { fault_reachable: faults, ..Outcome::Explored(census).into() });
+            let census = Census {
+                states: states.into(),
+                depth: depth.saturating_sub(1),
+                deadlocks: tallies.deadlocks.into(),
+                fired,
+            };
+            return Ok(Answer {
+                fault_reachable: faults,
+                ..Outcome::Explored(census).into()
+            });
         };
-        let mut answer = super::answer_after(Outcome::None { complete: exhausted || reach.bound_is_complete }, states, faults);
+        let mut answer = super::answer_after(
+            Outcome::None {
+                complete: exhausted || reach.bound_is_complete,
+            },
+            states,
+            faults,
+        );
         if self.reducer.is_active() {
             answer.notes[0].push_str(", up to symmetry");
         }
         Ok(answer)
     }
 
-    fn witness(&self, shards: &mut impl Shards, depth: usize, found: Vec<u64>) -> Result<Witness, Stop> {
+    fn witness(
+        &self,
+        shards: &mut impl Shards,
+        depth: usize,
+        found: Vec<u64>,
+    ) -> Result<Witness, Stop> {
         let mut states = vec![found];
         for depth in (0..depth).rev() {
-            states.push(shards.parent(depth, &states[states.len() - 1])?.ok_or_else(lost_step)?);
+            states.push(
+                shards
+                    .parent(depth, &states[states.len() - 1])?
+                    .ok_or_else(lost_step)?,
+            );
         }
         states.reverse();
         if self.reducer.is_active() {
             states = self.unreduced(&states)?;
         }
-        let path = Path { first: states.remove(0), steps: states, loop_to: None };
+        let path = Path {
+            first: states.remove(0),
+            steps: states,
+            loop_to: None,
+        };
         Tracer::new(&mut self.system.lock().unwrap_or_else(PoisonError::into_inner))?.witness(&path)
     }
 
@@ -154,7 +214,11 @@ impl<'a> Plan<'a> {
         let (mut path, mut swaps) = (Vec::new(), Vec::new());
         let (mut runner, mut previous) = (self.first.runner(self.watch), &vec![0; self.width]);
         for image in images {
-            let mut state = runner.find(previous, self.width, |state| self.reducer.image(state).0 == *image)?.ok_or_else(lost_step)?;
+            let mut state = runner
+                .find(previous, self.width, |state| {
+                    self.reducer.image(state).0 == *image
+                })?
+                .ok_or_else(lost_step)?;
             let more = self.reducer.image(&state).1;
             self.reducer.undo(&swaps, &mut state);
             swaps.extend(more);

@@ -26,30 +26,60 @@ pub struct FairComponents {
 }
 
 fn is_clear(marks: &[u64], barred: &[u64]) -> bool {
-    marks.iter().zip(barred).all(|(marks, barred)| marks & barred == 0)
+    marks
+        .iter()
+        .zip(barred)
+        .all(|(marks, barred)| marks & barred == 0)
 }
 
 impl FairComponents {
     /// Among the nodes that are `allowed`.
     pub fn new(graph: &StateGraph, allowed: impl Fn(Node) -> bool) -> Result<Self, Stop> {
-        let mut fair = Self { of: vec![NONE; graph.len()], barred: Vec::new(), needed: Vec::new() };
-        let mut tarjan = Tarjan { order: vec![DONE; graph.len()], ..Tarjan::default() };
-        let mut pending = vec![((0..graph.len() as Node).filter(|&node| allowed(node)).collect::<Vec<_>>(), vec![0; graph.mark_width])];
+        let mut fair = Self {
+            of: vec![NONE; graph.len()],
+            barred: Vec::new(),
+            needed: Vec::new(),
+        };
+        let mut tarjan = Tarjan {
+            order: vec![DONE; graph.len()],
+            ..Tarjan::default()
+        };
+        let mut pending = vec![(
+            (0..graph.len() as Node)
+                .filter(|&node| allowed(node))
+                .collect::<Vec<_>>(),
+            vec![0; graph.mark_width],
+        )];
         while let Some((nodes, barred)) = pending.pop() {
             tarjan.run(graph, &nodes, &barred, |members, inner| {
-                let (mut somewhere, mut everywhere) = (vec![0; barred.len()], vec![u64::MAX; barred.len()]);
+                let (mut somewhere, mut everywhere) =
+                    (vec![0; barred.len()], vec![u64::MAX; barred.len()]);
                 for edge in inner.take(if barred.is_empty() { 0 } else { usize::MAX }) {
-                    for ((somewhere, everywhere), marks) in somewhere.iter_mut().zip(&mut everywhere).zip(graph.marks(edge)) {
+                    for ((somewhere, everywhere), marks) in somewhere
+                        .iter_mut()
+                        .zip(&mut everywhere)
+                        .zip(graph.marks(edge))
+                    {
                         (*somewhere, *everywhere) = (*somewhere | marks, *everywhere & marks);
                     }
                 }
                 let unfair: Vec<u64> = somewhere.iter().map(|&marks| unanswered(marks)).collect();
                 if unfair.iter().all(|&marks| marks == 0) {
-                    members.iter().for_each(|&node| fair.of[node as usize] = fair.barred.len() as u32);
+                    members
+                        .iter()
+                        .for_each(|&node| fair.of[node as usize] = fair.barred.len() as u32);
                     fair.barred.push(barred.clone());
-                    fair.needed.push(somewhere.iter().map(|marks| (marks & WHEN) << 1).collect());
+                    fair.needed
+                        .push(somewhere.iter().map(|marks| (marks & WHEN) << 1).collect());
                 } else if is_clear(&everywhere, &unfair) {
-                    pending.push((members.to_vec(), barred.iter().zip(unfair).map(|(old, new)| old | new).collect()));
+                    pending.push((
+                        members.to_vec(),
+                        barred
+                            .iter()
+                            .zip(unfair)
+                            .map(|(old, new)| old | new)
+                            .collect(),
+                    ));
                 }
             })?;
         }
@@ -67,7 +97,8 @@ impl FairComponents {
     /// Whether an edge that leaves some node of `member`'s component is part of it.
     pub fn keeps(&self, graph: &StateGraph, member: Node, edge: Edge) -> bool {
         let component = self.of[member as usize];
-        self.of[graph.target(edge) as usize] == component && is_clear(graph.marks(edge), &self.barred[component as usize])
+        self.of[graph.target(edge) as usize] == component
+            && is_clear(graph.marks(edge), &self.barred[component as usize])
     }
 
     pub fn needed(&self, member: Node) -> &[u64] {
@@ -91,8 +122,16 @@ struct Tarjan {
 
 impl Tarjan {
     /// Tells the members and the inner edges of each component that has a cycle.
-    fn run(&mut self, graph: &StateGraph, nodes: &[Node], barred: &[u64], mut found: impl FnMut(&[Node], &mut dyn Iterator<Item = Edge>)) -> Result<(), Stop> {
-        nodes.iter().for_each(|&node| self.order[node as usize] = UNSEEN);
+    fn run(
+        &mut self,
+        graph: &StateGraph,
+        nodes: &[Node],
+        barred: &[u64],
+        mut found: impl FnMut(&[Node], &mut dyn Iterator<Item = Edge>),
+    ) -> Result<(), Stop> {
+        nodes
+            .iter()
+            .for_each(|&node| self.order[node as usize] = UNSEEN);
         for &root in nodes {
             if self.order[root as usize] == UNSEEN {
                 self.enter(graph, root);
@@ -100,7 +139,9 @@ impl Tarjan {
             while let Some((node, edges, low)) = self.calls.last_mut() {
                 self.steps += 1;
                 graph.watch.check_at(self.steps)?;
-                let mut targets = edges.filter(|&edge| is_clear(graph.marks(edge), barred)).map(|edge| graph.target(edge));
+                let mut targets = edges
+                    .filter(|&edge| is_clear(graph.marks(edge), barred))
+                    .map(|edge| graph.target(edge));
                 let unseen = targets.find(|&target| {
                     let order = self.order[target as usize];
                     *low = (*low).min(if order == UNSEEN { DONE } else { order });
@@ -119,10 +160,21 @@ impl Tarjan {
                 let members = &self.stack[own as usize - 1..];
                 // A node that reaches not even itself is on no cycle.
                 if low == own {
-                    let is_inner = |&edge: &Edge| self.order[graph.target(edge) as usize] != DONE && is_clear(graph.marks(edge), barred);
-                    found(members, &mut members.iter().flat_map(|&member| graph.edges(member)).filter(is_inner));
+                    let is_inner = |&edge: &Edge| {
+                        self.order[graph.target(edge) as usize] != DONE
+                            && is_clear(graph.marks(edge), barred)
+                    };
+                    found(
+                        members,
+                        &mut members
+                            .iter()
+                            .flat_map(|&member| graph.edges(member))
+                            .filter(is_inner),
+                    );
                 }
-                self.stack.drain(own as usize - 1..).for_each(|member| self.order[member as usize] = DONE);
+                self.stack
+                    .drain(own as usize - 1..)
+                    .for_each(|member| self.order[member as usize] = DONE);
             }
         }
         Ok(())

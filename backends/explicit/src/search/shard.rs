@@ -45,10 +45,20 @@ impl Visited<'_> {
         let (width, before) = (self.plan.width, self.list().len());
         let new = match &mut self.table {
             Table::Narrow(set, list) => set.insert(states, list).map(|()| &list[before..])?,
-            Table::Wide(index) => index.insert(states, width, 0, |_| ()).map(|()| &index.states()[before..])?,
+            Table::Wide(index) => index
+                .insert(states, width, 0, |_| ())
+                .map(|()| &index.states()[before..])?,
         };
-        if let Some(goal) = self.goal.as_mut().filter(|_| self.found.is_none() && !new.is_empty()) {
-            let at = if self.probing { Some(0) } else { goal.first(new)? };
+        if let Some(goal) = self
+            .goal
+            .as_mut()
+            .filter(|_| self.found.is_none() && !new.is_empty())
+        {
+            let at = if self.probing {
+                Some(0)
+            } else {
+                goal.first(new)?
+            };
             self.found = at.map(|at| new[at * width..][..width].to_vec());
         }
         Ok(self.found.is_none())
@@ -64,13 +74,27 @@ pub struct Shard<'a> {
 impl<'a> Shard<'a> {
     pub fn new(plan: &'a Plan<'a>) -> Result<Self, Stop> {
         let table = if plan.width <= InlineSet::WIDEST {
-            Table::Narrow(InlineSet::new(plan.width, plan.watch)?, WordList::new(plan.watch)?)
+            Table::Narrow(
+                InlineSet::new(plan.width, plan.watch)?,
+                WordList::new(plan.watch)?,
+            )
         } else {
             Table::Wide(Index::new(plan.width, plan.watch)?)
         };
         let goal = plan.goal.as_ref().map(|goal| goal.1.viewer(plan.watch));
-        let visited = Visited { plan, table, ends: Vec::new(), goal, found: None, probing: false };
-        Ok(Self { visited, successors: plan.successors.runner(plan.watch), chunk: Vec::new() })
+        let visited = Visited {
+            plan,
+            table,
+            ends: Vec::new(),
+            goal,
+            found: None,
+            probing: false,
+        };
+        Ok(Self {
+            visited,
+            successors: plan.successors.runner(plan.watch),
+            chunk: Vec::new(),
+        })
     }
 
     /// How many layers are finished.
@@ -83,21 +107,30 @@ impl<'a> Shard<'a> {
     }
 
     /// Hands the successors of the last finished layer to `route` in batches, for as long as it wants more.
-    pub fn expand(&mut self, probing: bool, mut route: impl FnMut(&mut Visited<'a>, &[u64]) -> Result<bool, Stop>) -> Result<(), Stop> {
+    pub fn expand(
+        &mut self,
+        probing: bool,
+        mut route: impl FnMut(&mut Visited<'a>, &[u64]) -> Result<bool, Stop>,
+    ) -> Result<(), Stop> {
         let (plan, last) = (self.visited.plan, self.depth() - 1);
-        let (end, step) = (self.visited.ends[last], CHUNK_WORDS.next_multiple_of(plan.width));
+        let (end, step) = (
+            self.visited.ends[last],
+            CHUNK_WORDS.next_multiple_of(plan.width),
+        );
         self.visited.probing = probing;
         for start in (self.visited.start(last)..end).step_by(step) {
             // The list can move while it grows.
             self.chunk.clear();
-            self.chunk.extend(&self.visited.list()[start..end.min(start + step)]);
+            self.chunk
+                .extend(&self.visited.list()[start..end.min(start + step)]);
             let known = self.visited.list().len();
             let mut sink = |states: &mut [u64]| {
                 plan.reducer.reduce(states);
                 route(&mut self.visited, states)
             };
             let wants_more = self.successors.run(&self.chunk, &mut sink)?;
-            plan.watch.add_states((self.visited.list().len() - known) / plan.width);
+            plan.watch
+                .add_states((self.visited.list().len() - known) / plan.width);
             if !wants_more {
                 break;
             }
@@ -109,7 +142,10 @@ impl<'a> Shard<'a> {
     pub fn finish_layer(&mut self) -> Layer {
         let (start, end) = (self.visited.start(self.depth()), self.visited.list().len());
         self.visited.ends.push(end);
-        Layer { states: ((end - start) / self.visited.plan.width) as u64, found: self.visited.found.take() }
+        Layer {
+            states: ((end - start) / self.visited.plan.width) as u64,
+            found: self.visited.found.take(),
+        }
     }
 
     /// Frees what it can of the layers before the last, if the search needs no path.
@@ -125,14 +161,19 @@ impl<'a> Shard<'a> {
     /// One of its states at this depth with a step to `child`.
     pub fn parent(&mut self, depth: usize, child: &[u64]) -> Result<Option<Vec<u64>>, Stop> {
         let plan = self.visited.plan;
-        let mut suspects = &self.visited.list()[self.visited.start(depth)..self.visited.ends[depth]];
+        let mut suspects =
+            &self.visited.list()[self.visited.start(depth)..self.visited.ends[depth]];
         'narrowing: for states in [4096, 64, 1] {
             for chunk in suspects.chunks(states * plan.width) {
                 let mut is_absent = |states: &mut [u64]| {
                     plan.reducer.reduce(states);
-                    Ok(!states.chunks_exact(plan.width).any(|state| state[0] == child[0] && state == child))
+                    Ok(!states
+                        .chunks_exact(plan.width)
+                        .any(|state| state[0] == child[0] && state == child))
                 };
-                if (suspects.len() == chunk.len() && states > 1) || !self.successors.run(chunk, &mut is_absent)? {
+                if (suspects.len() == chunk.len() && states > 1)
+                    || !self.successors.run(chunk, &mut is_absent)?
+                {
                     suspects = chunk;
                     continue 'narrowing;
                 }
@@ -143,9 +184,19 @@ impl<'a> Shard<'a> {
     }
 
     pub fn tallies(&self) -> Tallies {
-        let actions = if self.visited.goal.is_none() { self.visited.plan.actions } else { 0 };
-        let fired = (0..actions).map(|action| self.successors.tally(FIRST_ACTION + action)).collect();
-        Tallies { faults: self.successors.tally(FAULTS), deadlocks: self.successors.barren_states(), fired }
+        let actions = if self.visited.goal.is_none() {
+            self.visited.plan.actions
+        } else {
+            0
+        };
+        let fired = (0..actions)
+            .map(|action| self.successors.tally(FIRST_ACTION + action))
+            .collect();
+        Tallies {
+            faults: self.successors.tally(FAULTS),
+            deadlocks: self.successors.barren_states(),
+            fired,
+        }
     }
 }
 
@@ -163,8 +214,12 @@ pub fn distribute(states: &[u64], width: usize, lists: &mut [Vec<u64>]) {
         first.truncate(firsts);
         second.truncate(seconds);
     } else if width == 1 {
-        states.iter().for_each(|&state| lists[owner(&[state], lists.len())].push(state));
+        states
+            .iter()
+            .for_each(|&state| lists[owner(&[state], lists.len())].push(state));
     } else {
-        states.chunks_exact(width).for_each(|state| lists[owner(state, lists.len())].extend_from_slice(state));
+        states
+            .chunks_exact(width)
+            .for_each(|state| lists[owner(state, lists.len())].extend_from_slice(state));
     }
 }

@@ -28,7 +28,12 @@ pub struct Threads<'a> {
 
 impl<'a> Threads<'a> {
     pub fn new(plan: &'a Plan<'a>) -> Result<Self, Stop> {
-        Ok(Self { plan, shards: vec![Shard::new(plan)?], earlier: Tallies::default(), is_heavy: false })
+        Ok(Self {
+            plan,
+            shards: vec![Shard::new(plan)?],
+            earlier: Tallies::default(),
+            is_heavy: false,
+        })
     }
 
     fn wanted(&self) -> usize {
@@ -39,18 +44,27 @@ impl<'a> Threads<'a> {
     fn deliver(shards: &mut [Shard], width: usize, states: &[u64]) -> Result<bool, Stop> {
         let mut lists = vec![Vec::new(); shards.len()];
         distribute(states, width, &mut lists);
-        shards.iter_mut().zip(lists).try_fold(true, |more, (shard, list)| Ok(shard.visited.absorb(&list)? && more))
+        shards
+            .iter_mut()
+            .zip(lists)
+            .try_fold(true, |more, (shard, list)| {
+                Ok(shard.visited.absorb(&list)? && more)
+            })
     }
 
     fn split(&mut self) -> Result<(), Stop> {
         let whole = self.shards.remove(0);
-        self.shards = (0..self.wanted()).map(|_| Shard::new(self.plan)).collect::<Result<_, _>>()?;
+        self.shards = (0..self.wanted())
+            .map(|_| Shard::new(self.plan))
+            .collect::<Result<_, _>>()?;
         for depth in 0..whole.depth() {
             for states in whole.layer(depth).chunks(PARCEL_WORDS * self.plan.width) {
                 self.plan.watch.check()?;
                 Self::deliver(&mut self.shards, self.plan.width, states)?;
             }
-            self.shards.iter_mut().for_each(|shard| drop(shard.finish_layer()));
+            self.shards
+                .iter_mut()
+                .for_each(|shard| drop(shard.finish_layer()));
         }
         self.earlier = whole.tallies();
         Ok(())
@@ -67,20 +81,40 @@ impl<'a> Threads<'a> {
                 visited.absorb(&std::mem::take(&mut lists[own]))
             })?;
         }
-        self.shards.iter_mut().zip(lists).try_for_each(|(shard, list)| shard.visited.absorb(&list).map(drop))
+        self.shards
+            .iter_mut()
+            .zip(lists)
+            .try_for_each(|(shard, list)| shard.visited.absorb(&list).map(drop))
     }
 
     fn expand_together(&mut self, probing: bool) -> Result<(), Stop> {
-        let (senders, inboxes): (Vec<_>, Vec<_>) = self.shards.iter().map(|_| sync_channel(PARCELS_IN_AN_INBOX)).unzip();
+        let (senders, inboxes): (Vec<_>, Vec<_>) = self
+            .shards
+            .iter()
+            .map(|_| sync_channel(PARCELS_IN_AN_INBOX))
+            .unzip();
         let (width, over) = (self.plan.width, &AtomicBool::new(false));
-        let couriers = inboxes.into_iter().enumerate().map(|(own, inbox)| Courier { own, width, inbox, lists: vec![Vec::new(); senders.len()], senders: senders.clone(), over });
+        let couriers = inboxes.into_iter().enumerate().map(|(own, inbox)| Courier {
+            own,
+            width,
+            inbox,
+            lists: vec![Vec::new(); senders.len()],
+            senders: senders.clone(),
+            over,
+        });
         let mut workers: Vec<_> = couriers.zip(&mut self.shards).collect();
         drop(senders);
         std::thread::scope(|scope| {
             let here = workers.pop();
-            let others: Vec<_> = workers.into_iter().map(|(courier, shard)| crate::spawn(scope, move || courier.work(shard, probing))).collect();
+            let others: Vec<_> = workers
+                .into_iter()
+                .map(|(courier, shard)| crate::spawn(scope, move || courier.work(shard, probing)))
+                .collect();
             let own = here.map_or(Ok(()), |(courier, shard)| courier.work(shard, probing));
-            others.into_iter().map(|other| other.and_then(crate::join)).fold(own, Result::and)
+            others
+                .into_iter()
+                .map(|other| other.and_then(crate::join))
+                .fold(own, Result::and)
         })
     }
 
@@ -91,7 +125,8 @@ impl<'a> Threads<'a> {
             self.shards.iter_mut().for_each(Shard::forget_layers);
         }
         // A small search gives the same path however many threads there are.
-        self.is_heavy = layer.states >= LARGE_LAYER || (layer.states >= 1024 && took >= WORTH_THREADS && self.shards.len() > 1);
+        self.is_heavy = layer.states >= LARGE_LAYER
+            || (layer.states >= 1024 && took >= WORTH_THREADS && self.shards.len() > 1);
         layer
     }
 }
@@ -111,16 +146,26 @@ impl Shards for Threads<'_> {
             self.split()?;
         }
         let started = Instant::now();
-        if self.is_heavy && self.shards.len() > 1 { self.expand_together(probing) } else { self.expand_in_turn(probing) }?;
+        if self.is_heavy && self.shards.len() > 1 {
+            self.expand_together(probing)
+        } else {
+            self.expand_in_turn(probing)
+        }?;
         Ok(self.finish_layer(started.elapsed()))
     }
 
     fn parent(&mut self, depth: usize, child: &[u64]) -> Result<Option<Vec<u64>>, Stop> {
-        self.shards.iter_mut().find_map(|shard| shard.parent(depth, child).transpose()).transpose()
+        self.shards
+            .iter_mut()
+            .find_map(|shard| shard.parent(depth, child).transpose())
+            .transpose()
     }
 
     fn tallies(&mut self) -> Result<Tallies, Stop> {
-        Ok([self.earlier.clone()].into_iter().chain(self.shards.iter().map(Shard::tallies)).sum())
+        Ok([self.earlier.clone()]
+            .into_iter()
+            .chain(self.shards.iter().map(Shard::tallies))
+            .sum())
     }
 }
 
@@ -144,7 +189,11 @@ impl Courier<'_> {
             })
             .and_then(|()| self.exchange(&mut shard.visited, 1));
         self.senders.clear();
-        let result = result.and_then(|_| self.inbox.iter().try_for_each(|parcel| self.absorb(&mut shard.visited, &parcel)));
+        let result = result.and_then(|_| {
+            self.inbox
+                .iter()
+                .try_for_each(|parcel| self.absorb(&mut shard.visited, &parcel))
+        });
         self.over.fetch_or(result.is_err(), Relaxed);
         result
     }
@@ -166,7 +215,8 @@ impl Courier<'_> {
                 self.lists[to].clear();
                 continue;
             }
-            let mut parcel = std::mem::replace(&mut self.lists[to], Vec::with_capacity(2 * PARCEL_WORDS));
+            let mut parcel =
+                std::mem::replace(&mut self.lists[to], Vec::with_capacity(2 * PARCEL_WORDS));
             while let Err(TrySendError::Full(back)) = self.senders[to].try_send(parcel) {
                 parcel = back;
                 match self.inbox.recv_timeout(Duration::from_micros(50)) {
@@ -175,7 +225,9 @@ impl Courier<'_> {
                 }
             }
         }
-        self.inbox.try_iter().try_for_each(|parcel| self.absorb(visited, &parcel))?;
+        self.inbox
+            .try_iter()
+            .try_for_each(|parcel| self.absorb(visited, &parcel))?;
         Ok(!self.over.load(Relaxed))
     }
 }

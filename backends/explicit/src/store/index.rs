@@ -21,7 +21,14 @@ pub struct Index<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(width: usize, watch: &'a Watch<'a>) -> Result<Self, Stop> {
-        Ok(Self { states: WordList::new(watch)?, table: Pages::zeroed(1 << 9)?, width, len: 0, hashes: Vec::new(), lease: Lease::new(watch) })
+        Ok(Self {
+            states: WordList::new(watch)?,
+            table: Pages::zeroed(1 << 9)?,
+            width,
+            len: 0,
+            hashes: Vec::new(),
+            lease: Lease::new(watch),
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -42,7 +49,13 @@ impl<'a> Index<'a> {
     }
 
     /// Tells the number of each record's state, which starts at `offset`, adding those that are new.
-    pub fn insert(&mut self, records: &[u64], stride: usize, offset: usize, mut numbered: impl FnMut(u32)) -> Result<(), Stop> {
+    pub fn insert(
+        &mut self,
+        records: &[u64],
+        stride: usize,
+        offset: usize,
+        mut numbered: impl FnMut(u32),
+    ) -> Result<(), Stop> {
         let (width, count) = (self.width, records.len() / stride);
         while self.len + count > self.table.len() / 8 * 5 {
             self.grow()?;
@@ -52,15 +65,29 @@ impl<'a> Index<'a> {
         self.hashes.clear();
         self.hashes.extend((0..count).map(|at| hash(state(at))));
         let (table, hashes) = (&mut self.table[..], &self.hashes[..]);
-        hashes.iter().take(LOOKAHEAD).for_each(|&hash| prefetch(table, home(table, hash)));
+        hashes
+            .iter()
+            .take(LOOKAHEAD)
+            .for_each(|&hash| prefetch(table, home(table, hash)));
         for (at, &hash) in hashes.iter().enumerate() {
             if let Some(&far) = hashes.get(at + LOOKAHEAD) {
                 prefetch(table, home(table, far));
             }
             if let Some(&near) = hashes.get(at + LOOKAHEAD / 2) {
-                let (first, second) = (table[home(table, near)], table[(home(table, near) + 1) & (table.len() - 1)]);
-                let likely = if (first ^ near) & TAG == 0 { first } else { second };
-                let likely = if (likely ^ near) & TAG == 0 { likely as u32 as usize } else { 1 };
+                let (first, second) = (
+                    table[home(table, near)],
+                    table[(home(table, near) + 1) & (table.len() - 1)],
+                );
+                let likely = if (first ^ near) & TAG == 0 {
+                    first
+                } else {
+                    second
+                };
+                let likely = if (likely ^ near) & TAG == 0 {
+                    likely as u32 as usize
+                } else {
+                    1
+                };
                 prefetch(&self.states, likely.wrapping_sub(1).wrapping_mul(width));
             }
             numbered(match probe(table, &self.states, state(at), hash) {
@@ -84,7 +111,12 @@ impl<'a> Index<'a> {
     }
 
     fn grow(&mut self) -> Result<(), Stop> {
-        let words = self.table.len() * if self.table.len() < HUGE_PAGE / 2 { 4 } else { 2 };
+        let words = self.table.len()
+            * if self.table.len() < HUGE_PAGE / 2 {
+                4
+            } else {
+                2
+            };
         if words as u64 > 1 << 32 {
             return Err(Stop::Memory);
         }
@@ -121,7 +153,12 @@ fn probe(table: &[u64], states: &[u64], state: &[u64], hash: u64) -> Result<u32,
             return Err(at);
         }
         let number = slot as u32 - 1;
-        if (slot ^ hash) & TAG == 0 && states[number as usize * state.len()..].iter().zip(state).all(|(a, b)| a == b) {
+        if (slot ^ hash) & TAG == 0
+            && states[number as usize * state.len()..]
+                .iter()
+                .zip(state)
+                .all(|(a, b)| a == b)
+        {
             return Ok(number);
         }
         at = (at + 1) & (table.len() - 1);

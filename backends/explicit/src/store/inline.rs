@@ -32,7 +32,9 @@ struct Portable;
 impl Scan for Portable {
     #[inline(always)]
     fn equal<const WIDTH: usize>(bucket: &[u64; BUCKET], state: &[u64; WIDTH]) -> u32 {
-        (0..BUCKET).fold(0, |bits, at| bits | u32::from(bucket[at] == state[at % WIDTH]) << at)
+        (0..BUCKET).fold(0, |bits, at| {
+            bits | u32::from(bucket[at] == state[at % WIDTH]) << at
+        })
     }
 }
 
@@ -51,7 +53,8 @@ impl Scan for Avx2 {
             let wanted = _mm256_set_epi64x(last, first, last, first);
             let low = _mm256_cmpeq_epi64(_mm256_loadu_si256(bucket.as_ptr().cast()), wanted);
             let high = _mm256_cmpeq_epi64(_mm256_loadu_si256(bucket[4..].as_ptr().cast()), wanted);
-            (_mm256_movemask_pd(_mm256_castsi256_pd(low)) | _mm256_movemask_pd(_mm256_castsi256_pd(high)) << 4) as u32
+            (_mm256_movemask_pd(_mm256_castsi256_pd(low))
+                | _mm256_movemask_pd(_mm256_castsi256_pd(high)) << 4) as u32
         }
     }
 }
@@ -60,12 +63,20 @@ impl Scan for Avx2 {
 #[inline(always)]
 fn slots_with<S: Scan, const WIDTH: usize>(bucket: &[u64; BUCKET], state: &[u64; WIDTH]) -> u32 {
     let words = S::equal(bucket, state);
-    if WIDTH == 1 { words } else { words & words >> 1 & 0x55 }
+    if WIDTH == 1 {
+        words
+    } else {
+        words & words >> 1 & 0x55
+    }
 }
 
 /// Adds a state other than zero to a table that has room. True if it is new.
 #[inline(always)]
-fn add<S: Scan, const WIDTH: usize>(buckets: &mut [[u64; BUCKET]], mut at: usize, state: &[u64; WIDTH]) -> bool {
+fn add<S: Scan, const WIDTH: usize>(
+    buckets: &mut [[u64; BUCKET]],
+    mut at: usize,
+    state: &[u64; WIDTH],
+) -> bool {
     loop {
         let bucket = &mut buckets[at];
         let found = slots_with::<S, WIDTH>(bucket, state);
@@ -83,13 +94,22 @@ impl<'a> InlineSet<'a> {
     pub const WIDEST: usize = 2;
 
     pub fn new(width: usize, watch: &'a Watch<'a>) -> Result<Self, Stop> {
-        Ok(Self { table: Pages::zeroed(1 << 10)?, width, len: 0, has_zero: false, lease: Lease::new(watch) })
+        Ok(Self {
+            table: Pages::zeroed(1 << 10)?,
+            width,
+            len: 0,
+            has_zero: false,
+            lease: Lease::new(watch),
+        })
     }
 
     /// Adds the states, and appends to `fresh` those that are new.
     pub fn insert(&mut self, states: &[u64], fresh: &mut WordList) -> Result<(), Stop> {
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2") {
+        if is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+        {
             // SAFETY: the processor has these features.
             return unsafe { self.insert_with_avx2(states, fresh) };
         }
@@ -104,11 +124,19 @@ impl<'a> InlineSet<'a> {
 
     #[inline(always)]
     fn insert_with<S: Scan>(&mut self, states: &[u64], fresh: &mut WordList) -> Result<(), Stop> {
-        if self.width == 1 { self.insert_as::<S, 1>(states, fresh) } else { self.insert_as::<S, 2>(states, fresh) }
+        if self.width == 1 {
+            self.insert_as::<S, 1>(states, fresh)
+        } else {
+            self.insert_as::<S, 2>(states, fresh)
+        }
     }
 
     #[inline(always)]
-    fn insert_as<S: Scan, const WIDTH: usize>(&mut self, states: &[u64], fresh: &mut WordList) -> Result<(), Stop> {
+    fn insert_as<S: Scan, const WIDTH: usize>(
+        &mut self,
+        states: &[u64],
+        fresh: &mut WordList,
+    ) -> Result<(), Stop> {
         const BATCH: usize = 2048;
         let mut homes = [0; BATCH + LOOKAHEAD];
         for states in states.as_chunks::<WIDTH>().0.chunks(BATCH) {
@@ -120,8 +148,13 @@ impl<'a> InlineSet<'a> {
             for (home, state) in homes.iter_mut().zip(states) {
                 *home = (hash(state) >> shift) as usize;
             }
-            homes[..LOOKAHEAD.min(states.len())].iter().for_each(|home| prefetch(buckets.as_flattened(), home * BUCKET));
-            let new = fresh.spare(states.len() * WIDTH)?.as_chunks_mut::<WIDTH>().0;
+            homes[..LOOKAHEAD.min(states.len())]
+                .iter()
+                .for_each(|home| prefetch(buckets.as_flattened(), home * BUCKET));
+            let new = fresh
+                .spare(states.len() * WIDTH)?
+                .as_chunks_mut::<WIDTH>()
+                .0;
             let mut count = 0;
             for ((state, &home), ahead) in states.iter().zip(&homes).zip(&homes[LOOKAHEAD..]) {
                 prefetch(buckets.as_flattened(), ahead * BUCKET);
@@ -141,7 +174,12 @@ impl<'a> InlineSet<'a> {
     /// back as the new one is filled.
     #[inline(always)]
     fn grow<const WIDTH: usize>(&mut self) -> Result<(), Stop> {
-        let words = self.table.len() * if self.table.len() < HUGE_PAGE / 2 { 4 } else { 2 };
+        let words = self.table.len()
+            * if self.table.len() < HUGE_PAGE / 2 {
+                4
+            } else {
+                2
+            };
         self.lease.resize(8 * words)?;
         let mut old = std::mem::replace(&mut self.table, Pages::zeroed(words)?);
         let buckets = self.table.as_chunks_mut::<BUCKET>().0;

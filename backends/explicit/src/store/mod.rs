@@ -21,7 +21,9 @@ pub fn hash(state: &[u64]) -> u64 {
         let product = u128::from(a) * u128::from(b);
         (product >> 64) as u64 ^ product as u64
     };
-    let mixed = state.iter().fold(0x243f_6a88_85a3_08d3, |hash, &word| fold(hash ^ word, 0x9e37_79b9_7f4a_7c15));
+    let mixed = state.iter().fold(0x243f_6a88_85a3_08d3, |hash, &word| {
+        fold(hash ^ word, 0x9e37_79b9_7f4a_7c15)
+    });
     mixed.wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 

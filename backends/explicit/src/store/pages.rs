@@ -31,13 +31,23 @@ impl Pages {
     pub fn release(&mut self, words: std::ops::Range<usize>) {
         #[cfg(unix)]
         // SAFETY: nothing else borrows the pages, and any bits are valid words.
-        let _ = unsafe { self.0.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, 8 * words.start, 8 * words.len()) };
+        let _ = unsafe {
+            self.0.unchecked_advise_range(
+                memmap2::UncheckedAdvice::DontNeed,
+                8 * words.start,
+                8 * words.len(),
+            )
+        };
     }
 
     #[cfg(target_os = "linux")]
     fn grow(&mut self, words: usize) -> Result<(), Stop> {
         // SAFETY: the mapping has no file that it could outgrow, and nothing else borrows it.
-        unsafe { self.0.remap(8 * words, memmap2::RemapOptions::new().may_move(true)) }.map_err(|_| Stop::Memory)?;
+        unsafe {
+            self.0
+                .remap(8 * words, memmap2::RemapOptions::new().may_move(true))
+        }
+        .map_err(|_| Stop::Memory)?;
         self.prefer_huge();
         Ok(())
     }
@@ -88,7 +98,12 @@ pub struct WordList<'a> {
 
 impl<'a> WordList<'a> {
     pub fn new(watch: &'a Watch<'a>) -> Result<Self, Stop> {
-        Ok(Self { pages: Pages::zeroed(1 << 12)?, len: 0, touched: 0, lease: Lease::new(watch) })
+        Ok(Self {
+            pages: Pages::zeroed(1 << 12)?,
+            len: 0,
+            touched: 0,
+            lease: Lease::new(watch),
+        })
     }
 
     /// Room for `words` more, of which [`WordList::accept`] takes the first into the list.

@@ -62,14 +62,19 @@ impl Binary {
 
     fn commutes(self) -> bool {
         use Binary::*;
-        matches!(self, Add | Mul | MulHigh | And | Or | Xor | Eq | Ne | Min | Max)
+        matches!(
+            self,
+            Add | Mul | MulHigh | And | Or | Xor | Eq | Ne | Min | Max
+        )
     }
 
     /// The bits that the result can have, from those that the operands can.
     fn possible(self, a: u64, b: u64) -> u64 {
         let natural = |bits: u64| bits as i64 >= 0;
         let over_distances = |shift: fn(u64, u64) -> u64| {
-            (0..64).filter(|distance| distance & !b == 0).fold(0, |all, distance| all | shift(a, distance))
+            (0..64)
+                .filter(|distance| distance & !b == 0)
+                .fold(0, |all, distance| all | shift(a, distance))
         };
         match self {
             Self::Add => bits_up_to(a.saturating_add(b)),
@@ -96,10 +101,16 @@ impl Words {
 
     pub fn binary(&mut self, op: Binary, a: Word, b: Word) -> Word {
         let rank = |word: Word| (self.as_constant(word).is_some(), word);
-        let (a, b) = if op.commutes() && rank(b) < rank(a) { (b, a) } else { (a, b) };
+        let (a, b) = if op.commutes() && rank(b) < rank(a) {
+            (b, a)
+        } else {
+            (a, b)
+        };
         let simpler = match (self.as_constant(a), self.as_constant(b)) {
             (Some(x), Some(y)) => Some(self.constant(op.apply(x, y))),
-            (_, Some(y)) => self.fold_constant(op, a, y).or_else(|| self.map_lookup(a, |x| op.apply(x, y))),
+            (_, Some(y)) => self
+                .fold_constant(op, a, y)
+                .or_else(|| self.map_lookup(a, |x| op.apply(x, y))),
             (Some(x), _) => self.map_lookup(b, |y| op.apply(x, y)),
             _ => self.fold_variables(op, a, b),
         };
@@ -107,13 +118,21 @@ impl Words {
     }
 
     pub(super) fn plain(&mut self, op: Binary, a: Word, b: Word) -> Word {
-        self.intern(Term::Binary(op), &[a, b], op.possible(self[a].possible, self[b].possible))
+        self.intern(
+            Term::Binary(op),
+            &[a, b],
+            op.possible(self[a].possible, self[b].possible),
+        )
     }
 
     /// `x` and `c`, if `word` is `x op c`.
     pub(super) fn split_constant(&self, word: Word, op: Binary) -> Option<(Word, u64)> {
         let entry = &self[word];
-        if entry.term == Term::Binary(op) { Some((entry.args[0], self.as_constant(entry.args[1])?)) } else { None }
+        if entry.term == Term::Binary(op) {
+            Some((entry.args[0], self.as_constant(entry.args[1])?))
+        } else {
+            None
+        }
     }
 
     fn fold_constant(&mut self, op: Binary, a: Word, value: u64) -> Option<Word> {
@@ -161,12 +180,15 @@ impl Words {
             Ne | Lt | Below | Xor | Sub | AndNot if a == b => Some(Word::ZERO),
             And if a == b => Some(a),
             And => [(a, b), (b, a)].into_iter().find_map(|(kept, inverted)| {
-                let (removed, _) = self.split_constant(inverted, Xor).filter(|(_, flipped)| self[kept].possible & !flipped == 0)?;
+                let (removed, _) = self
+                    .split_constant(inverted, Xor)
+                    .filter(|(_, flipped)| self[kept].possible & !flipped == 0)?;
                 Some(self.binary(AndNot, kept, removed))
             }),
             Add => [(a, b), (b, a)].into_iter().find_map(|(kept, negated)| {
                 let entry = &self[negated];
-                let taken = (entry.term == Term::Binary(Sub) && entry.args[0] == Word::ZERO).then(|| entry.args[1])?;
+                let taken = (entry.term == Term::Binary(Sub) && entry.args[0] == Word::ZERO)
+                    .then(|| entry.args[1])?;
                 Some(self.binary(Sub, kept, taken))
             }),
             _ => None,

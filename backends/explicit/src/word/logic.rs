@@ -36,7 +36,9 @@ impl Words {
 
     /// The formula that `word` negates, if it is a plain negation.
     pub fn as_negation(&self, word: Word) -> Option<Word> {
-        self.split_constant(word, Binary::Xor).filter(|&(inner, flipped)| flipped == 1 && self[inner].possible == 1).map(|split| split.0)
+        self.split_constant(word, Binary::Xor)
+            .filter(|&(inner, flipped)| flipped == 1 && self[inner].possible == 1)
+            .map(|split| split.0)
     }
 
     pub(super) fn equals(&mut self, word: Word, value: u64) -> Word {
@@ -47,10 +49,21 @@ impl Words {
             return self.with_constant(Binary::Eq, base, value.wrapping_sub(offset));
         }
         let (source, slice) = self.as_slice(word);
-        self.matches(Match { source, mask: shifted(slice.mask, -slice.shift), value: shifted(value, -slice.shift) })
+        self.matches(Match {
+            source,
+            mask: shifted(slice.mask, -slice.shift),
+            value: shifted(value, -slice.shift),
+        })
     }
 
-    pub fn matches(&mut self, Match { source, mask, value }: Match) -> Word {
+    pub fn matches(
+        &mut self,
+        Match {
+            source,
+            mask,
+            value,
+        }: Match,
+    ) -> Word {
         if let Some(tabled) = self.map_lookup(source, |entry| (entry & mask == value).into()) {
             return tabled;
         }
@@ -73,7 +86,11 @@ impl Words {
         let comparison = self.split_constant(formula, if truth { Binary::Eq } else { Binary::Ne });
         let (tested, value) = comparison.unwrap_or((formula, truth.into()));
         let (source, slice) = self.as_slice(tested);
-        let found = Match { source, mask: shifted(slice.mask, -slice.shift), value: shifted(value, -slice.shift) };
+        let found = Match {
+            source,
+            mask: shifted(slice.mask, -slice.shift),
+            value: shifted(value, -slice.shift),
+        };
         (source != formula && value & !slice.mask == 0).then_some(found)
     }
 
@@ -87,18 +104,26 @@ impl Words {
 
     /// The formula that has this truth exactly when all the given ones do.
     fn junction(&mut self, truth: bool, formulas: impl IntoIterator<Item = Word>) -> Word {
-        let (term, neutral, decisive) = if truth { (Term::All, Word::ONE, Word::ZERO) } else { (Term::Any, Word::ZERO, Word::ONE) };
+        let (term, neutral, decisive) = if truth {
+            (Term::All, Word::ONE, Word::ZERO)
+        } else {
+            (Term::Any, Word::ZERO, Word::ONE)
+        };
         let mut parts = Vec::new();
         for formula in formulas {
             match &self[formula] {
-                entry if entry.term == term && entry.args.len() <= FLATTENED_OPERANDS => parts.extend(&entry.args),
+                entry if entry.term == term && entry.args.len() <= FLATTENED_OPERANDS => {
+                    parts.extend(&entry.args)
+                }
                 _ => parts.push(formula),
             }
         }
         let mut merged: BTreeMap<Word, Match> = BTreeMap::new();
         let mut contradictory = false;
         parts.retain(|&part| {
-            let Some(found) = self.as_match(part, truth) else { return true };
+            let Some(found) = self.as_match(part, truth) else {
+                return true;
+            };
             let both = merged.entry(found.source).or_insert(found);
             contradictory |= (both.value ^ found.value) & both.mask & found.mask != 0;
             (both.mask, both.value) = (both.mask | found.mask, both.value | found.value);
@@ -118,14 +143,22 @@ impl Words {
         parts.sort_unstable();
         parts.dedup();
         while parts.len() > 1 {
-            let join = |group: &[Word]| if let [only] = group { *only } else { self.intern(term.clone(), group, 1) };
+            let join = |group: &[Word]| {
+                if let [only] = group {
+                    *only
+                } else {
+                    self.intern(term.clone(), group, 1)
+                }
+            };
             parts = parts.chunks(WIDEST_JUNCTION).map(join).collect();
         }
         parts.pop().unwrap_or(neutral)
     }
 
     pub fn sum(&mut self, words: impl IntoIterator<Item = Word>) -> Word {
-        words.into_iter().fold(Word::ZERO, |sum, word| self.binary(Binary::Add, sum, word))
+        words
+            .into_iter()
+            .fold(Word::ZERO, |sum, word| self.binary(Binary::Add, sum, word))
     }
 
     /// How many of the formulas hold. Bits of one word are counted together.
@@ -133,13 +166,31 @@ impl Words {
         let mut tested: BTreeMap<Word, Match> = BTreeMap::new();
         let mut terms = Vec::new();
         for formula in formulas {
-            let bit = self.as_match(formula, true).filter(|found| found.mask.is_power_of_two());
-            match bit.map(|bit| (bit, tested.entry(bit.source).or_insert(Match { mask: 0, value: 0, ..bit }))) {
-                Some((bit, all)) if all.mask & bit.mask == 0 => (all.mask, all.value) = (all.mask | bit.mask, all.value | bit.value),
+            let bit = self
+                .as_match(formula, true)
+                .filter(|found| found.mask.is_power_of_two());
+            match bit.map(|bit| {
+                (
+                    bit,
+                    tested.entry(bit.source).or_insert(Match {
+                        mask: 0,
+                        value: 0,
+                        ..bit
+                    }),
+                )
+            }) {
+                Some((bit, all)) if all.mask & bit.mask == 0 => {
+                    (all.mask, all.value) = (all.mask | bit.mask, all.value | bit.value)
+                }
                 _ => terms.push(formula),
             }
         }
-        for Match { source, mask, value } in tested.into_values() {
+        for Match {
+            source,
+            mask,
+            value,
+        } in tested.into_values()
+        {
             let agreeing = self.with_constant(Binary::Xor, source, mask & !value);
             let agreeing = self.masked(agreeing, mask);
             terms.push(self.pop_count(agreeing));

@@ -89,7 +89,10 @@ pub struct Words {
 
 impl Default for Words {
     fn default() -> Self {
-        let mut words = Self { entries: Vec::new(), shared: FxHashMap::default() };
+        let mut words = Self {
+            entries: Vec::new(),
+            shared: FxHashMap::default(),
+        };
         words.constant(0);
         words.constant(1);
         words
@@ -130,11 +133,22 @@ impl Words {
             _ => Level::State,
         };
         let entries = &mut self.entries;
-        *self.shared.entry((term, args.into())).or_insert_with_key(|(term, args)| {
-            let level = args.iter().map(|arg| entries[arg.index()].level).fold(own, Level::max);
-            entries.push(Entry { term: term.clone(), args: args.clone(), possible, level });
-            Word(entries.len() as u32 - 1)
-        })
+        *self
+            .shared
+            .entry((term, args.into()))
+            .or_insert_with_key(|(term, args)| {
+                let level = args
+                    .iter()
+                    .map(|arg| entries[arg.index()].level)
+                    .fold(own, Level::max);
+                entries.push(Entry {
+                    term: term.clone(),
+                    args: args.clone(),
+                    possible,
+                    level,
+                });
+                Word(entries.len() as u32 - 1)
+            })
     }
 
     pub fn constant(&mut self, value: u64) -> Word {
@@ -142,7 +156,11 @@ impl Words {
     }
 
     pub fn as_constant(&self, word: Word) -> Option<u64> {
-        if let Term::Constant(value) = self[word].term { Some(value) } else { None }
+        if let Term::Constant(value) = self[word].term {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// A word of the state, which has no bits but the `used` ones.
@@ -167,7 +185,11 @@ impl Words {
     }
 
     pub fn exists(&mut self, counter: Counter, last: u64, body: Word) -> Word {
-        if self[body].level < Level::Bound { body } else { self.intern(Term::Exists(counter, last), &[body], 1) }
+        if self[body].level < Level::Bound {
+            body
+        } else {
+            self.intern(Term::Exists(counter, last), &[body], 1)
+        }
     }
 
     /// `index` if it is below `len`, and otherwise some number that is.
@@ -206,7 +228,9 @@ impl Words {
     /// If `word` is an entry of a short table: the same entry of the table of `map`'s results.
     fn map_lookup(&mut self, word: Word, map: impl Fn(u64) -> u64) -> Option<Word> {
         const LONGEST_MAPPED_TABLE: usize = 256;
-        let Term::Lookup(table) = &self[word].term else { return None };
+        let Term::Lookup(table) = &self[word].term else {
+            return None;
+        };
         if table.len() > LONGEST_MAPPED_TABLE {
             return None;
         }
@@ -220,16 +244,24 @@ impl Words {
         if let Some(at) = self.as_constant(index) {
             return choices.get(at as usize).copied().unwrap_or(Word::ZERO);
         }
-        if let Some(table) = choices.iter().map(|&choice| self.as_constant(choice)).collect::<Option<Vec<u64>>>() {
+        if let Some(table) = choices
+            .iter()
+            .map(|&choice| self.as_constant(choice))
+            .collect::<Option<Vec<u64>>>()
+        {
             return self.lookup(&table, index);
         }
         if choices.len() <= LONGEST_CHAIN {
-            return (1..).zip(&choices[1..]).fold(choices[0], |otherwise, (at, &choice)| {
-                let here = self.with_constant(Binary::Eq, index, at);
-                self.select(here, choice, otherwise)
-            });
+            return (1..)
+                .zip(&choices[1..])
+                .fold(choices[0], |otherwise, (at, &choice)| {
+                    let here = self.with_constant(Binary::Eq, index, at);
+                    self.select(here, choice, otherwise)
+                });
         }
-        let possible = choices.iter().fold(0, |all, &choice| all | self[choice].possible);
+        let possible = choices
+            .iter()
+            .fold(0, |all, &choice| all | self[choice].possible);
         self.intern(Term::Pick, &[&[index], choices].concat(), possible)
     }
 
@@ -240,15 +272,25 @@ impl Words {
             _ if then == otherwise => then,
             (_, Word::ONE, Word::ZERO) => condition,
             (_, Word::ZERO, Word::ONE) => self.not(condition),
-            _ => self.intern(Term::Select, &[condition, then, otherwise], self[then].possible | self[otherwise].possible),
+            _ => self.intern(
+                Term::Select,
+                &[condition, then, otherwise],
+                self[then].possible | self[otherwise].possible,
+            ),
         }
     }
 
     pub fn pop_count(&mut self, word: Word) -> Word {
         match (self.as_constant(word), self[word].possible) {
             (Some(value), _) => self.constant(value.count_ones().into()),
-            (_, possible) if possible.is_power_of_two() => self.field(word, possible.trailing_zeros(), 1),
-            (_, possible) => self.intern(Term::PopCount, &[word], bits_up_to(possible.count_ones().into())),
+            (_, possible) if possible.is_power_of_two() => {
+                self.field(word, possible.trailing_zeros(), 1)
+            }
+            (_, possible) => self.intern(
+                Term::PopCount,
+                &[word],
+                bits_up_to(possible.count_ones().into()),
+            ),
         }
     }
 }

@@ -19,7 +19,11 @@ impl Slice {
 }
 
 pub(super) fn shifted(value: u64, shift: i32) -> u64 {
-    let moved = if shift < 0 { value.checked_shr(shift.unsigned_abs()) } else { value.checked_shl(shift as u32) };
+    let moved = if shift < 0 {
+        value.checked_shr(shift.unsigned_abs())
+    } else {
+        value.checked_shl(shift as u32)
+    };
     moved.unwrap_or(0)
 }
 
@@ -33,24 +37,57 @@ impl Words {
 
     /// The `bits` bits from `shift` up.
     pub fn field(&mut self, word: Word, shift: u32, bits: u32) -> Word {
-        self.slices([(word, Slice { shift: -(shift as i32), mask: low_bits(bits) })], 0)
+        self.slices(
+            [(
+                word,
+                Slice {
+                    shift: -(shift as i32),
+                    mask: low_bits(bits),
+                },
+            )],
+            0,
+        )
     }
 
     /// The union of `ones` and of each word, moved up by its distance.
     pub fn union(&mut self, words: impl IntoIterator<Item = (Word, i32)>, ones: u64) -> Word {
-        self.slices(words.into_iter().map(|(word, shift)| (word, Slice { shift, mask: u64::MAX })), ones)
+        self.slices(
+            words.into_iter().map(|(word, shift)| {
+                (
+                    word,
+                    Slice {
+                        shift,
+                        mask: u64::MAX,
+                    },
+                )
+            }),
+            ones,
+        )
     }
 
-    pub fn slices(&mut self, given: impl IntoIterator<Item = (Word, Slice)>, mut ones: u64) -> Word {
+    pub fn slices(
+        &mut self,
+        given: impl IntoIterator<Item = (Word, Slice)>,
+        mut ones: u64,
+    ) -> Word {
         let mut parts: SmallVec<[(Word, Slice); 4]> = SmallVec::new();
         for (word, slice) in given {
             let entry = &self[word];
-            let slice = Slice { mask: slice.of(entry.possible), ..slice };
+            let slice = Slice {
+                mask: slice.of(entry.possible),
+                ..slice
+            };
             match &entry.term {
                 Term::Constant(_) => ones |= slice.mask,
-                Term::Slices(inner, inner_ones) if inner.iter().filter(|part| slice.of(part.mask) != 0).count() <= FLATTENED_SLICES => {
+                Term::Slices(inner, inner_ones)
+                    if inner.iter().filter(|part| slice.of(part.mask) != 0).count()
+                        <= FLATTENED_SLICES =>
+                {
                     ones |= slice.of(*inner_ones);
-                    let composed = inner.iter().map(|part| Slice { shift: part.shift + slice.shift, mask: slice.of(part.mask) });
+                    let composed = inner.iter().map(|part| Slice {
+                        shift: part.shift + slice.shift,
+                        mask: slice.of(part.mask),
+                    });
                     parts.extend(entry.args.iter().copied().zip(composed));
                 }
                 _ => parts.push((word, slice)),
@@ -67,7 +104,16 @@ impl Words {
         });
         match parts[..] {
             [] => return self.constant(ones),
-            [(word, slice)] if ones == 0 && slice == (Slice { shift: 0, mask: self[word].possible }) => return word,
+            [(word, slice)]
+                if ones == 0
+                    && slice
+                        == (Slice {
+                            shift: 0,
+                            mask: self[word].possible,
+                        }) =>
+            {
+                return word;
+            }
             [(word, slice)] => {
                 if let Some(mapped) = self.map_lookup(word, |entry| slice.of(entry) | ones) {
                     return mapped;
@@ -85,12 +131,22 @@ impl Words {
         let entry = &self[word];
         match &entry.term {
             Term::Slices(slices, 0) if slices.len() == 1 => (entry.args[0], slices[0]),
-            _ => (word, Slice { shift: 0, mask: entry.possible }),
+            _ => (
+                word,
+                Slice {
+                    shift: 0,
+                    mask: entry.possible,
+                },
+            ),
         }
     }
 
     /// The bits that are always set.
     pub fn certain(&self, word: Word) -> u64 {
-        if let Term::Constant(ones) | Term::Slices(_, ones) = self[word].term { ones } else { 0 }
+        if let Term::Constant(ones) | Term::Slices(_, ones) = self[word].term {
+            ones
+        } else {
+            0
+        }
     }
 }

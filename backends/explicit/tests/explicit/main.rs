@@ -15,11 +15,16 @@ use invar_explicit::Explicit;
 use invar_ir::{Problem, Witness};
 
 fn settings(compile: &str) -> Settings {
-    Settings { options: [("compile".into(), compile.into())].into(), ..Settings::default() }
+    Settings {
+        options: [("compile".into(), compile.into())].into(),
+        ..Settings::default()
+    }
 }
 
 fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("INVAR_SEEDS").map_or(usual, |count| count.parse().expect("INVAR_SEEDS is a number"))
+    0..std::env::var("INVAR_SEEDS").map_or(usual, |count| {
+        count.parse().expect("INVAR_SEEDS is a number")
+    })
 }
 
 /// The answer and all its witnesses, each of which is a true one.
@@ -29,13 +34,23 @@ fn solve(problem: &Problem, settings: &Settings, case: &str) -> (Answer, Vec<Wit
         offered.lock().unwrap().push(witness);
         true
     };
-    let answer = Explicit.solve(problem, &Context { on_witness, ..Context::new(settings, &cancel) });
+    let answer = Explicit.solve(
+        problem,
+        &Context {
+            on_witness,
+            ..Context::new(settings, &cancel)
+        },
+    );
     let mut witnesses = offered.into_inner().unwrap();
     if let Outcome::Found(witness) = &answer.outcome {
         witnesses.push(witness.clone());
     }
     for witness in &witnesses {
-        assert_eq!(audit::truth(problem, witness), Ok(()), "{case}: {witness:?}");
+        assert_eq!(
+            audit::truth(problem, witness),
+            Ok(()),
+            "{case}: {witness:?}"
+        );
     }
     (answer, witnesses)
 }
@@ -45,7 +60,10 @@ fn conforms_interpreted_and_compiled() {
     for compile in ["never", "always"] {
         conformance::run(&Explicit, &settings(compile), |name, grade| {
             let is_excused = matches!(grade, Grade::Declined(why) if why.contains("64"));
-            assert!(*grade == Grade::Passed || is_excused, "{name}, compiled {compile}: {grade:?}");
+            assert!(
+                *grade == Grade::Passed || is_excused,
+                "{name}, compiled {compile}: {grade:?}"
+            );
         });
     }
 }
