@@ -63,6 +63,11 @@ impl Backend for Diagrams {
         ]
     }
 
+    fn options(&self) -> Vec<(String, String)> {
+        let help = format!("the most nodes in one part of a conjunctive relation ({} by default)", relation::LARGEST_CLUSTER);
+        vec![(relation::CLUSTER_OPTION.into(), help)]
+    }
+
     /// OxiDD's own operations cannot be interrupted, so the work is done on a thread that is left
     /// behind on cancellation, and ends after its current operation.
     fn solve(&self, problem: &Problem, context: &Context) -> Answer {

@@ -6,15 +6,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use invar_backend::{Settings, Stop};
 use invar_ir::Step;
 use invar_symbolic::Lit;
 
 use crate::diagram::{Bdd, Direction, Level, Part};
+use crate::halt;
 use crate::netlist::Case;
 use crate::space::{Point, Space};
 
-/// No join of conjuncts, or of parts, grows past this many nodes.
-const LARGEST_CLUSTER: usize = 1 << 14;
+/// No join of conjuncts, unless the option says otherwise, or of parts grows past this many nodes.
+pub const LARGEST_CLUSTER: usize = 1 << 14;
+pub const CLUSTER_OPTION: &str = "cluster";
 const LARGEST_PART: usize = 1 << 17;
 
 pub struct Relation<'s> {
@@ -166,6 +169,11 @@ impl<'s> Relation<'s> {
     }
 }
 
+fn largest_cluster(settings: &Settings) -> usize {
+    let refuse = |text| halt(Stop::Refused(format!("`{CLUSTER_OPTION}` is a number of nodes, not `{text}`")));
+    settings.options.get(CLUSTER_OPTION).map_or(LARGEST_CLUSTER, |text| text.parse().unwrap_or_else(|_| refuse(text)))
+}
+
 /// Few diagrams with the same union.
 fn merged(space: &Space, relations: &[Bdd]) -> Vec<Bdd> {
     if relations.len() < 2 {
@@ -201,14 +209,14 @@ impl Move {
             }
         }
         conjuncts.sort_by_cached_key(|conjunct| std::cmp::Reverse(conjunct.top()));
-        let mut clusters = Vec::new();
+        let (mut clusters, largest_cluster) = (Vec::new(), largest_cluster(store.context.settings));
         let mut open = store.all.clone();
         for conjunct in conjuncts {
             store.tend();
             let joined = &open & &conjunct;
             if joined.is_empty() {
                 return None;
-            } else if open != store.all && joined.size() > LARGEST_CLUSTER {
+            } else if open != store.all && joined.size() > largest_cluster {
                 clusters.push(std::mem::replace(&mut open, conjunct));
             } else {
                 open = joined;
