@@ -22,12 +22,10 @@ struct Solved {
     may_fault: bool,
 }
 
+/// A problem without actions, such as a property that the declarations settle, says nothing of steps.
 pub(super) fn may_fault(problem: &Problem, fault_reachable: Option<bool>) -> bool {
-    fault_reachable != Some(false)
-        && problem
-            .actions
-            .iter()
-            .any(|action| action.fault != NodeId::FALSE)
+    let has_faults = problem.actions.iter().any(|action| action.fault != NodeId::FALSE);
+    problem.actions.is_empty() || (has_faults && fault_reachable != Some(false))
 }
 
 /// The transitions that a trace takes: between the states shown, and only up to the goal unless
@@ -99,7 +97,7 @@ impl Job {
             &question.lowered.problem,
             reply
                 .fault_reachable
-                .filter(|_| purpose != Purpose::Measure),
+                .filter(|_| question.lowered.covers_system),
         );
         match self.accept(reply) {
             Ok(finding) => Ok(Solved {
@@ -218,11 +216,11 @@ impl Job {
 
     fn fail_obligation(&mut self, question: &Question, broken: Confirmed) -> Reason {
         let command = &question.model[self.command];
-        let mut why = Diagnostic::warning(command.decreases[0].span, "the measure fails in the states below, which need not be reachable")
-            .with_help("this is no counterexample: change the measure, or rule those states out with a lemma and `using`");
+        let mut why = Diagnostic::warning(command.decreases[0].span, "the measure fails")
+            .with_help("the states below need not be reachable: change the measure, or rule them out with `using`");
         if let Some(site) = question.lowered.failed_obligation(&broken.witness) {
             why.span = Some(site.span);
-            why = why.with_label(site.span, &site.description);
+            why.message = site.description.clone();
         }
         let (names, evaluator) = (
             Names::new(&question.model, &broken.trace),

@@ -14,5 +14,5 @@ check OnStuck { always n = 7 } using Stuck //~ unknown //~ report: from another 
 check Early { always n < 3 } for 2 moves
 check OnEarly { always n < 4 } using Early //~ unknown //~ report: only for runs of some lengths
 
-check Ends { eventually n = TOP } decreases TOP - n //~ complete
+check Ends { eventually n = TOP } using Bounded decreases TOP - n //~ complete
 check BadMeasure { eventually n = TOP } decreases n //~ unknown //~ report: Where the measure fails

@@ -1,2 +1,2 @@
 sig Leg {}
-run Table { #Leg = 4 } //~ failed //~ why: the scope: 3 Leg
+run Table { #Leg = 4 } //~ failed //~ why: the default scope: 3 Leg
