@@ -34,8 +34,8 @@ pub(crate) struct Ic3<'a> {
     /// For each frame, the cubes that are out of it but not known to be out of the next.
     frames: Vec<Vec<Cube>>,
     /// Literals that no frame has.
-stuck: Vec<Lit>,
-obligations: BinaryHeap<Obligation>,
+    stuck: Vec<Lit>,
+    obligations: BinaryHeap<Obligation>,
     issued: u64,
     /// For each latch, by its gate: how often lemmas have lately needed it.
     activity: Vec<f64>,
@@ -58,7 +58,11 @@ impl<'a> Ic3<'a> {
         certificates: Option<&'a Certificates>,
     ) -> Result<Self, Stop> {
         let mut queries = Queries::new(Machine::new(system, goal, context)?, context)?;
-Ok(Self { activity: vec![0.0; queries.machine.circuit.gate_count()], stuck: queries.stuck_latches()?, queries, context: *context,
+        Ok(Self {
+            activity: vec![0.0; queries.machine.circuit.gate_count()],
+            stuck: queries.stuck_latches()?,
+            queries,
+            context: *context,
             certificates,
             frames: vec![Vec::new()],
             obligations: BinaryHeap::new(),
@@ -227,7 +231,7 @@ Ok(Self { activity: vec![0.0; queries.machine.circuit.gate_count()], stuck: quer
             }
             if self.frames[frame].is_empty() {
                 let mut cubes = self.frames[frame..].concat();
-cubes.extend(self.stuck.iter().map(|&lit| vec![lit]));
+                cubes.extend(self.stuck.iter().map(|&lit| vec![lit]));
                 self.queries
                     .machine
                     .certify(&cubes, &self.context, self.certificates)?;

@@ -90,28 +90,39 @@ impl<'a> Queries<'a> {
     }
 
     /// Literals that no reachable state has: the largest set that the first states lack and no step
-/// brings about. They are excluded from every frame.
-pub fn stuck_latches(&mut self) -> Result<Vec<Lit>, Stop> {
-    self.first_states.solve(&[], &[], Some(self.budget))?;
-    let both_ways = self.machine.latches.iter().flat_map(|&latch| [latch, !latch]);
-    let mut stuck: Vec<Lit> = both_ways.filter(|&lit| self.first_states.refutes(lit)).collect();
-    let (machine, later) = (&self.machine, &mut self.steppers[1]);
-    while !stuck.is_empty() {
-        let before = later.literals(&machine.circuit, stuck.iter().map(|&lit| !lit));
-        let after = later.literals(&machine.circuit, stuck.iter().map(|&lit| machine.after(lit)));
-        match later.solve(&before, &after, Some(self.budget))? {
-            Verdict::Sat => stuck.retain(|&lit| !later.holds(machine.after(lit))),
-            Verdict::Undecided => stuck.clear(),
-            Verdict::Unsat => {
-                before.into_iter().for_each(|literal| later.add_clause([literal]));
-                break;
+    /// brings about. They are excluded from every frame.
+    pub fn stuck_latches(&mut self) -> Result<Vec<Lit>, Stop> {
+        self.first_states.solve(&[], &[], Some(self.budget))?;
+        let both_ways = self
+            .machine
+            .latches
+            .iter()
+            .flat_map(|&latch| [latch, !latch]);
+        let mut stuck: Vec<Lit> = both_ways
+            .filter(|&lit| self.first_states.refutes(lit))
+            .collect();
+        let (machine, later) = (&self.machine, &mut self.steppers[1]);
+        while !stuck.is_empty() {
+            let before = later.literals(&machine.circuit, stuck.iter().map(|&lit| !lit));
+            let after = later.literals(
+                &machine.circuit,
+                stuck.iter().map(|&lit| machine.after(lit)),
+            );
+            match later.solve(&before, &after, Some(self.budget))? {
+                Verdict::Sat => stuck.retain(|&lit| !later.holds(machine.after(lit))),
+                Verdict::Undecided => stuck.clear(),
+                Verdict::Unsat => {
+                    before
+                        .into_iter()
+                        .for_each(|literal| later.add_clause([literal]));
+                    break;
+                }
             }
         }
+        Ok(stuck)
     }
-    Ok(stuck)
-}
 
-/// Removes the cube from the frames up to this one.
+    /// Removes the cube from the frames up to this one.
     pub fn exclude(&mut self, cube: &[Lit], frame: usize) {
         let later = &mut self.steppers[1];
         let outside = later.literals(&self.machine.circuit, cube.iter().map(|&lit| !lit));

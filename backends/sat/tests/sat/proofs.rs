@@ -1,5 +1,7 @@
 //! Problems that are out of reach of plain search.
 
+use std::collections::BTreeSet;
+
 use invar_backend::Outcome;
 use invar_ir::*;
 
@@ -63,16 +65,18 @@ fn what_follows_from_an_unstated_conservation_law_is_proved() {
 
 #[test]
 fn remainders_are_proved_with_checked_refutations() {
-for step in [2, 3] {
-let (mut problem, [multiple, _]) = counters([0, 0], &[[step, 0], [0, 1]]);
-problem.query.kind = QueryKind::Reach(Reach::to(problem.graph.is(multiple, 987_654_323)));
-assert!(matches!(certified(&problem, "all").0, Outcome::None { complete: true }));
-}
+    for step in [2, 3] {
+        let (mut problem, [multiple, _]) = counters([0, 0], &[[step, 0], [0, 1]]);
+        problem.query.kind = QueryKind::Reach(Reach::to(problem.graph.is(multiple, 987_654_323)));
+        assert!(matches!(
+            certified(&problem, "all").0,
+            Outcome::None { complete: true }
+        ));
+    }
 }
 
-/// Functions from four atoms to themselves: 256, of which 19 differ by more than names.
 #[test]
-fn symmetry_breaking_keeps_a_member_of_each_class() {
+fn symmetry_breaking_keeps_just_the_functions_that_no_swap_makes_smaller() {
     let mut generator = Generator::new(0, 0);
     let var = generator.declare(
         Role::Constant,
@@ -94,21 +98,9 @@ fn symmetry_breaking_keeps_a_member_of_each_class() {
     });
     problem.query.projection = Some(generator.leaves);
     let all = || (0..256).map(|code| [0, 2, 4, 6].map(|shift| code >> shift & 3usize));
-    let least_image = |function: [usize; 4]| {
-        let renamings = all().filter(|names| (0..4).all(|atom| names.contains(&atom)));
-        renamings
-            .map(|names| {
-                [0, 1, 2, 3]
-                    .map(|new| names[function[names.iter().position(|&name| name == new).unwrap()]])
-            })
-            .min()
-    };
-    let function = |witness: &Witness| {
-        [0, 1, 2, 3].map(|at| witness.states[0][&var].at(at).unwrap().as_int().unwrap() as usize)
-    };
-    let listed = solve(&problem).1;
-    let classes: std::collections::BTreeSet<_> =
-        listed.iter().map(function).map(least_image).collect();
-    assert_eq!(classes.len(), 19);
-    assert!(listed.len() < 2 * 19, "{}", listed.len());
+    let image = |function: [usize; 4], names: [usize; 4]| [0, 1, 2, 3].map(|new| names[function[names[new]]]);
+let swaps = [[1, 0, 2, 3], [0, 2, 1, 3], [0, 1, 3, 2]];
+let leaders: BTreeSet<_> = all().filter(|&function| swaps.iter().all(|&names| function <= image(function, names))).collect();
+let function = |witness: &Witness| [0, 1, 2, 3].map(|at| witness.states[0][&var].at(at).unwrap().as_int().unwrap() as usize);
+assert_eq!(solve(&problem).1.iter().map(function).collect::<BTreeSet<_>>(), leaders);
 }

@@ -179,11 +179,15 @@ impl Row {
 
     /// That the weighted sum keeps its first value, or at least its remainder.
     fn law(&self, graph: &mut Graph, counters: &[Counter]) -> Option<NodeId> {
-        
-        let modulus = self.change.values().fold(0, |common, step| step.gcd(&common));
-let is_wide = |&at: &usize| graph[counters[at].var].range.size() >= FEWEST_VALUES;
-if modulus == 1 || !self.weights.keys().any(is_wide) { return None; }
-let (mut sides, mut total) = ([Vec::new(), Vec::new()], 0i128);
+        let modulus = self
+            .change
+            .values()
+            .fold(0, |common, step| step.gcd(&common));
+        let is_wide = |&at: &usize| graph[counters[at].var].range.size() >= FEWEST_VALUES;
+        if modulus == 1 || !self.weights.keys().any(is_wide) {
+            return None;
+        }
+        let (mut sides, mut total) = ([Vec::new(), Vec::new()], 0i128);
         let sign = self.weights.first_key_value()?.1.signum();
         for (&at, &weight) in &self.weights {
             let (counter, weight) = (counters[at].node(graph), weight.checked_mul(sign)?);
@@ -193,10 +197,15 @@ let (mut sides, mut total) = ([Vec::new(), Vec::new()], 0i128);
         sides[1].push(graph.int(total));
         let [left, right] = sides.map(|terms| graph.add(terms));
         let (difference, divisor) = (graph.sub(left, right), graph.int(modulus));
-let remainder = graph.rem(difference, divisor);
-let law = if modulus == 0 { graph.eq(left, right) } else { graph.is(remainder, 0) };
-let is_unbounded = |&at: &usize| !graph[counters[at].var].range.is_bounded();
-(graph[difference].range.is_bounded() || self.weights.keys().any(is_unbounded)).then_some(law)
+        let remainder = graph.rem(difference, divisor);
+        let law = if modulus == 0 {
+            graph.eq(left, right)
+        } else {
+            graph.is(remainder, 0)
+        };
+        let is_unbounded = |&at: &usize| !graph[counters[at].var].range.is_bounded();
+        (graph[difference].range.is_bounded() || self.weights.keys().any(is_unbounded))
+            .then_some(law)
     }
 }
 
@@ -222,12 +231,14 @@ pub(super) fn conservation_laws(system: &mut Problem) -> Vec<NodeId> {
                 let (before, after) = (counter.node(graph), counter.within(graph, update.1));
                 add_change(graph, &mut row.change, index, before, after)
             });
-        if linear.is_none() { continue; }
-laws.extend(row.law(graph, &counters));
-if let Some(row) = pivots.iter().try_fold(row, Row::reduced) {
-laws.extend(row.law(graph, &counters));
-pivots.extend((!row.change.is_empty()).then_some(row));
-}
+        if linear.is_none() {
+            continue;
+        }
+        laws.extend(row.law(graph, &counters));
+        if let Some(row) = pivots.iter().try_fold(row, Row::reduced) {
+            laws.extend(row.law(graph, &counters));
+            pivots.extend((!row.change.is_empty()).then_some(row));
+        }
     }
     laws
 }
