@@ -98,9 +98,26 @@ fn symmetry_breaking_keeps_just_the_functions_that_no_swap_makes_smaller() {
     });
     problem.query.projection = Some(generator.leaves);
     let all = || (0..256).map(|code| [0, 2, 4, 6].map(|shift| code >> shift & 3usize));
-    let image = |function: [usize; 4], names: [usize; 4]| [0, 1, 2, 3].map(|new| names[function[names[new]]]);
-let swaps = [[1, 0, 2, 3], [0, 2, 1, 3], [0, 1, 3, 2]];
-let leaders: BTreeSet<_> = all().filter(|&function| swaps.iter().all(|&names| function <= image(function, names))).collect();
-let function = |witness: &Witness| [0, 1, 2, 3].map(|at| witness.states[0][&var].at(at).unwrap().as_int().unwrap() as usize);
-assert_eq!(solve(&problem).1.iter().map(function).collect::<BTreeSet<_>>(), leaders);
+    let image = |function: [usize; 4], names: [usize; 4]| {
+        [0, 1, 2, 3].map(|new| names[function[names[new]]])
+    };
+    let swaps = [[1, 0, 2, 3], [0, 2, 1, 3], [0, 1, 3, 2]];
+    let leaders: BTreeSet<_> = all()
+        .filter(|&function| {
+            swaps
+                .iter()
+                .all(|&names| function <= image(function, names))
+        })
+        .collect();
+    let function = |witness: &Witness| {
+        [0, 1, 2, 3].map(|at| witness.states[0][&var].at(at).unwrap().as_int().unwrap() as usize)
+    };
+    assert_eq!(
+        solve(&problem)
+            .1
+            .iter()
+            .map(function)
+            .collect::<BTreeSet<_>>(),
+        leaders
+    );
 }
