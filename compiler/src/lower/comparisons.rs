@@ -207,7 +207,7 @@ impl Lowerer<'_> {
                 let keys = self.first_columns(value, table.keys.len());
                 self.members(&keys)
             }
-            _ if value.is_scalar() || matches!(value, Val::Tuple(_)) && !value.is_empty() => {
+            Val::Atom(_) | Val::Choice { .. } | Val::Number { .. } | Val::Record { .. } | Val::Tuple(_) => {
                 vec![self.is_some(value)]
             }
             _ => self.matrix(value).formulas().collect(),
