@@ -154,7 +154,14 @@ impl Job {
             Finding::Found(broken) if question.purpose == Purpose::Measure => {
                 return Err(self.fail_obligation(&question, *broken));
             }
-            Finding::Found(instance) => (vec![self.without_overflow(*instance)], true),
+            Finding::Found(instance) => {
+                let mut instance = self.without_overflow(*instance);
+                let is_plain = instance.replayed.wrapped.is_empty() && instance.replayed.unchecked.is_empty();
+                if is_plain && self.options().advice.is_some() && model.variables().next().is_none() {
+                    instance.trace = self.shrunk(instance.trace);
+                }
+                (vec![instance], true)
+            }
             Finding::None { complete } => (tally.take(), complete),
             _ => unreachable!("only `explore` takes a census"),
         };

@@ -6,6 +6,7 @@ mod expect;
 mod explore;
 mod job;
 mod lemmas;
+mod shrink;
 mod vacuity;
 
 use std::collections::BTreeMap;

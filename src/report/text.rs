@@ -324,7 +324,7 @@ fn body(model: &Model, verdict: &Verdict, detail: Detail) -> Vec<String> {
             parts.push(trace(model, instance, detail.full));
             parts.extend(
                 (command.kind != CommandKind::Check)
-                    .then(|| super::trace::choices(model, instance)),
+                    .then(|| super::trace::choices(model, verdict.command, instance)),
             );
         }
     }

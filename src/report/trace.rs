@@ -5,7 +5,8 @@
 
 use console::style;
 use invar_compiler::instance::{Step, Trace};
-use invar_compiler::model::Model;
+use invar_compiler::model::{CommandId, Model};
+use invar_compiler::eval::{Evaluator, Names, Reason};
 use itertools::Itertools;
 
 use super::instance::{equation_lines, join_blocks, legend};
@@ -41,23 +42,14 @@ pub fn changes(model: &Model, trace: &Trace, from: usize, to: usize) -> Vec<Stri
     model.variables().flat_map(|stored| view.changes(stored, from, to)).collect()
 }
 
-/// The values chosen for the quantified names of a `run`, where each has just one.
-pub(super) fn choices(model: &Model, trace: &Trace) -> String {
-    let names = invar_compiler::eval::Names::new(model, trace);
-    let by_name = trace
-        .witnesses
-        .iter()
-        .filter(|(local, _)| !model.sources[model[*local].span.file].built_in);
-    let by_name = by_name
-        .map(|(local, value)| (model[*local].name.clone(), value))
-        .into_group_map();
-    let single = by_name
-        .into_iter()
-        .sorted()
-        .filter(|(_, values)| values.len() == 1);
-    join_blocks(vec![equation_lines(single.map(|(name, values)| {
-        (format!("with {name}"), names.relation(values[0]))
-    }))])
+/// Values of the outermost quantified names that make the command's formula true.
+pub(super) fn choices(model: &Model, command: CommandId, trace: &Trace) -> String {
+    let reason = (!trace.witnesses.is_empty()).then(|| Evaluator::new(model, command, trace.world.clone()).explain(trace)).flatten();
+    let chain = reason.iter().flat_map(Reason::chain).take_while(|reason| !model.sources[reason.span.file].built_in);
+    let is_chosen = |name: &str| trace.witnesses.iter().any(|(local, _)| *model[*local].name == *name);
+    let chosen = chain.flat_map(|reason| &reason.bindings).filter(|(name, _)| is_chosen(name)).unique_by(|(name, _)| name);
+    let names = Names::new(model, trace);
+    join_blocks(vec![equation_lines(chosen.map(|(name, value)| (format!("with {name}"), names.relation(value))))])
 }
 
 impl View<'_> {
