@@ -24,7 +24,10 @@ struct Solved {
 
 /// A problem without actions, such as a property that the declarations settle, says nothing of steps.
 pub(super) fn may_fault(problem: &Problem, fault_reachable: Option<bool>) -> bool {
-    let has_faults = problem.actions.iter().any(|action| action.fault != NodeId::FALSE);
+    let has_faults = problem
+        .actions
+        .iter()
+        .any(|action| action.fault != NodeId::FALSE);
     problem.actions.is_empty() || (has_faults && fault_reachable != Some(false))
 }
 
@@ -156,8 +159,10 @@ impl Job {
             }
             Finding::Found(instance) => {
                 let mut instance = self.without_overflow(*instance);
-                let is_plain = instance.replayed.wrapped.is_empty() && instance.replayed.unchecked.is_empty();
-                if is_plain && self.options().advice.is_some() && model.variables().next().is_none() {
+                let is_plain =
+                    instance.replayed.wrapped.is_empty() && instance.replayed.unchecked.is_empty();
+                if is_plain && self.options().advice.is_some() && model.variables().next().is_none()
+                {
                     instance.trace = self.shrunk(instance.trace);
                 }
                 (vec![instance], true)

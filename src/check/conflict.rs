@@ -276,9 +276,21 @@ impl Job {
             ),
             Part::Scope => {
                 let text = &model.sources[command.span.file].text[command.span.range()];
-let first_word = Span { end: command.span.start + text.find([' ', '{']).unwrap_or(text.len()) as u32, ..command.span };
-let (span, which) = scope_span.clone().reduce(Span::to).map_or((first_word, "default "), |span| (span, ""));
-                (span, format!("the {which}scope: {}", crate::report::scope(model, world).unwrap_or_default()))
+                let first_word = Span {
+                    end: command.span.start + text.find([' ', '{']).unwrap_or(text.len()) as u32,
+                    ..command.span
+                };
+                let (span, which) = scope_span
+                    .clone()
+                    .reduce(Span::to)
+                    .map_or((first_word, "default "), |span| (span, ""));
+                (
+                    span,
+                    format!(
+                        "the {which}scope: {}",
+                        crate::report::scope(model, world).unwrap_or_default()
+                    ),
+                )
             }
         };
         let labels = parts.iter().map(label).collect_vec();

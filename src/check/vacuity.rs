@@ -28,8 +28,13 @@ impl Job {
                         None => "the facts and `init` allow nothing".to_owned(),
                     };
                     self.verdict.vacuous = true;
-                    let warning = Diagnostic::warning(command.span, format!("the check `{}` is vacuous: {message}", command.name));
-self.report(warning.with_label(command.span, "this would pass whatever it said"));
+                    let warning = Diagnostic::warning(
+                        command.span,
+                        format!("the check `{}` is vacuous: {message}", command.name),
+                    );
+                    self.report(
+                        warning.with_label(command.span, "this would pass whatever it said"),
+                    );
                     self.publish();
                     return self.find_conflict(Purpose::Premises);
                 }

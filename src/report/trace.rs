@@ -4,14 +4,14 @@
 //! each stretch, and a board is drawn only at its end.
 
 use console::style;
-use invar_compiler::instance::{Step, Trace};
-use invar_compiler::model::{CommandId, Model};
 use invar_compiler::eval::{Evaluator, Names, Reason};
+use invar_compiler::instance::{Step, Trace};
+use invar_compiler::model::{CommandId, Model, Mult, Stored};
 use itertools::Itertools;
 
 use super::instance::{equation_lines, join_blocks, legend};
 use super::layout::{WIDTH, columns, strip, widest, wrap, wrap_list};
-use super::view::View;
+use super::view::{View, rows, unique_name, value};
 
 /// A trace of more steps than this is told in about [`STRETCHES`] stretches, and its last steps.
 const LONG: usize = 40;
@@ -27,9 +27,11 @@ pub fn trace(model: &Model, trace: &Trace, full: bool) -> String {
     blocks.extend(view.boards_at(0, |board| is_static || board.is_constant));
     if !is_static {
         let stops = view.stops(full);
+        let timeline = view.timeline(&stops);
+        let film = view.film(&stops, timeline.is_empty());
         blocks.extend([
-            view.timeline(&stops),
-            view.film(&stops),
+            timeline,
+            film,
             legend(view.boards.iter().filter(|board| !board.is_constant)),
         ]);
     }
@@ -39,17 +41,35 @@ pub fn trace(model: &Model, trace: &Trace, full: bool) -> String {
 /// What differs between two states of a trace, cell by cell.
 pub fn changes(model: &Model, trace: &Trace, from: usize, to: usize) -> Vec<String> {
     let view = View::new(model, trace);
-    model.variables().flat_map(|stored| view.changes(stored, from, to)).collect()
+    model
+        .variables()
+        .flat_map(|stored| view.changes(stored, from, to))
+        .collect()
 }
 
 /// Values of the outermost quantified names that make the command's formula true.
 pub(super) fn choices(model: &Model, command: CommandId, trace: &Trace) -> String {
-    let reason = (!trace.witnesses.is_empty()).then(|| Evaluator::new(model, command, trace.world.clone()).explain(trace)).flatten();
-    let chain = reason.iter().flat_map(Reason::chain).take_while(|reason| !model.sources[reason.span.file].built_in);
-    let is_chosen = |name: &str| trace.witnesses.iter().any(|(local, _)| *model[*local].name == *name);
-    let chosen = chain.flat_map(|reason| &reason.bindings).filter(|(name, _)| is_chosen(name)).unique_by(|(name, _)| name);
+    let reason = (!trace.witnesses.is_empty())
+        .then(|| Evaluator::new(model, command, trace.world.clone()).explain(trace))
+        .flatten();
+    let chain = reason
+        .iter()
+        .flat_map(Reason::chain)
+        .take_while(|reason| !model.sources[reason.span.file].built_in);
+    let is_chosen = |name: &str| {
+        trace
+            .witnesses
+            .iter()
+            .any(|(local, _)| *model[*local].name == *name)
+    };
+    let chosen = chain
+        .flat_map(|reason| &reason.bindings)
+        .filter(|(name, _)| is_chosen(name))
+        .unique_by(|(name, _)| name);
     let names = Names::new(model, trace);
-    join_blocks(vec![equation_lines(chosen.map(|(name, value)| (format!("with {name}"), names.relation(value))))])
+    join_blocks(vec![equation_lines(chosen.map(|(name, value)| {
+        (format!("with {name}"), names.relation(value))
+    }))])
 }
 
 impl View<'_> {
@@ -93,21 +113,26 @@ impl View<'_> {
     }
 
     fn first_values(&self) -> Vec<String> {
-        let variables = self
-            .undrawn()
-            .filter(|&stored| self.model.is_variable(stored));
         let equation = |stored| {
-            let tuples = super::view::value(&self.trace.states[0], stored)
-                .iter()
-                .map(|tuple| &tuple[..])
-                .collect();
-            format!(
-                "{} = {}",
-                super::view::unique_name(self.model, stored),
-                self.text(stored, &tuples)
-            )
+            let value = value(&self.trace.states[0], stored);
+            let has_one_owner = matches!(stored, Stored::Field(field) if self.model[self.model[field].sig].mult == Mult::One);
+            match rows(value, usize::from(has_one_owner)).pop_first() {
+                Some((owner, rests)) if has_one_owner => format!(
+                    "{} = {}",
+                    self.place(stored, owner),
+                    self.text(stored, &rests)
+                ),
+                row => format!(
+                    "{} = {}",
+                    unique_name(self.model, stored),
+                    self.text(stored, &row.unwrap_or_default().1)
+                ),
+            }
         };
-        variables.map(equation).collect()
+        self.undrawn()
+            .filter(|&stored| self.model.is_variable(stored))
+            .map(equation)
+            .collect()
     }
 
     fn timeline(&self, stops: &[usize]) -> Vec<String> {
@@ -194,7 +219,7 @@ impl View<'_> {
     }
 
     /// The boards that change, state by state.
-    fn film(&self, stops: &[usize]) -> Vec<String> {
+    fn film(&self, stops: &[usize], with_moves: bool) -> Vec<String> {
         let boards = self
             .boards
             .iter()
@@ -202,8 +227,8 @@ impl View<'_> {
             .collect_vec();
         let frame = |(from, to): (usize, usize)| {
             let how = match to - from {
-                0 => "start".to_owned(),
-                1 => self.moves(from, to).concat(),
+                0 if with_moves => "start".to_owned(),
+                1 if with_moves => self.moves(from, to).concat(),
                 _ => String::new(),
             };
             let title = |board: &super::board::Board| {

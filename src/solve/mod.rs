@@ -114,6 +114,36 @@ fn breakdown(backend: &str, what: &str) -> Finding {
     Reason::Failed(format!("the back end `{backend}` {what}")).into()
 }
 
+/// Writes a lasso's run with as few states as it can have. A back end may go round the loop more
+/// than once, since it also waits for the monitors of the property to repeat.
+fn tighten(trace: &mut Trace) {
+    let Some(mut start) = trace
+        .loop_to
+        .filter(|_| trace.steps.len() == trace.states.len())
+    else {
+        return;
+    };
+    let is_same =
+        |a: usize, b: usize| trace.states[a] == trace.states[b] && trace.steps[a] == trace.steps[b];
+    let (end, goal) = (trace.states.len(), trace.goal_at.unwrap_or(0));
+    let repeats_after = |&period: &usize| {
+        (end - start).is_multiple_of(period)
+            && (start + period..end).all(|at| is_same(at, at - period))
+    };
+    let Some(period) = (1..=end.saturating_sub(start))
+        .find(repeats_after)
+        .filter(|_| goal <= start)
+    else {
+        return;
+    };
+    while start > goal && is_same(start - 1, start - 1 + period) {
+        start -= 1;
+    }
+    trace.states.truncate(start + period);
+    trace.steps.truncate(start + period);
+    trace.loop_to = Some(start);
+}
+
 /// The greatest length that a problem's query allows.
 pub(crate) fn bound(problem: &Problem) -> Option<u64> {
     match &problem.query.kind {
@@ -283,9 +313,20 @@ impl Question {
     }
 
     fn decode(&self, witness: &Witness, backend: &str) -> Result<Trace, Finding> {
-        self.lowered
+        let mut trace = self
+            .lowered
             .decode(witness)
-            .map_err(|why| breakdown(backend, &format!("gave a malformed witness: {why}")))
+            .map_err(|why| breakdown(backend, &format!("gave a malformed witness: {why}")))?;
+        let command = &self.model[self.command];
+        if command
+            .steps
+            .iter()
+            .chain(&command.moves)
+            .all(|extent| extent.min.is_none())
+        {
+            tighten(&mut trace);
+        }
+        Ok(trace)
     }
 
     fn confirm(

@@ -156,7 +156,10 @@ impl Question {
             .into(),
         })?;
         let mut tally = lock(&self.tally);
-        if tally.enough.is_some_and(|enough| tally.seen.len() >= enough) {
+        if tally
+            .enough
+            .is_some_and(|enough| tally.seen.len() >= enough)
+        {
             return Err(Finding::None { complete: false });
         }
         let is_new = !tally.seen.contains_key(&key);
