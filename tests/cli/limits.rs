@@ -1,0 +1,148 @@
+//! Timeouts, memory, signals, closed pipes and `--watch`.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use crate::{COUNTER, Folder, Ran};
+
+/// The second command has four billion states and no short proof.
+const ENDLESS: &str = "\
+var x: bits[32]
+init { x = 1 }
+trans stir { x' = 1664525 * x + 1013904223 }
+reach Start { x = 1 }
+reach Far { x = 123 }
+";
+
+/// Reads the child's output up to a line that has `text`.
+fn wait_for(lines: &mut impl Iterator<Item = std::io::Result<String>>, text: &str) {
+    assert!(
+        lines.any(|line| line.unwrap().contains(text)),
+        "the output ended before `{text}`"
+    );
+}
+
+fn press_ctrl_c(child: &Child) {
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+#[test]
+fn a_timeout_leaves_valid_json_on_every_back_end() {
+    let folder = Folder::with("a.spec", ENDLESS);
+    for backend in ["auto", "explicit", "sat", "z3"]
+        .into_iter()
+        .filter(|&name| name != "z3" || cfg!(feature = "z3"))
+    {
+        let json = folder
+            .run(&format!(
+                "check a.spec Far --json --timeout 500ms -b {backend}"
+            ))
+            .exits(3)
+            .json();
+        assert_eq!(
+            [
+                &json["commands"][0]["outcome"],
+                &json["commands"][0]["reason"]
+            ],
+            ["unknown", "timeout"]
+        );
+    }
+    assert!(
+        folder
+            .run("explore a.spec --json --timeout 500ms")
+            .exits(3)
+            .json()["states"]
+            .is_null()
+    );
+}
+
+#[test]
+fn a_timeout_holds_while_compiling() {
+    let folder = Folder::with(
+        "a.als",
+        "sig A { r: set A }\nrun { all a, b, c, d, e: A | a->b + c->d in ^r or e in a.r.r - b.r & d.r } for 40",
+    );
+    folder
+        .run("check a.als --timeout 300ms")
+        .exits(3)
+        .says("the time ran out");
+}
+
+#[test]
+fn a_count_that_is_cut_short_is_no_count() {
+    let folder = Folder::with("a.spec", "const x: bits[64]\nrun {}");
+    let json = folder
+        .run("check a.spec --count --json --timeout 1s")
+        .exits(3)
+        .json();
+    assert!(json["commands"][0]["count"].is_null());
+}
+
+#[test]
+fn a_search_that_fills_the_memory_says_how_far_it_came() {
+    let model = "var x: bits[32]\ninit { x = 1 }\ntrans stir[by: 0..7] { x' = 1664525 * x + by }\ncheck { always x != 0 or x = 0 }";
+    Folder::with("a.spec", model)
+        .run("explore a.spec -b explicit --memory 96M")
+        .exits(3)
+        .says("the memory ran out")
+        .says("depth")
+        .says("--memory");
+}
+
+#[test]
+fn ctrl_c_keeps_the_answers_so_far() {
+    let folder = Folder::with("a.spec", ENDLESS);
+    let mut child = folder
+        .command("check a.spec --html a.html")
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    wait_for(&mut lines, "reach Start: a path");
+    press_ctrl_c(&child);
+    wait_for(&mut lines, "reach Far: unknown: interrupted");
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+    assert!(folder.read("a.html").ends_with("</html>\n"));
+}
+
+#[test]
+fn a_closed_pipe_is_quiet() {
+    let folder = Folder::with("a.spec", COUNTER);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert_eq!(
+        Ran::from(
+            folder
+                .command("check a.spec")
+                .stdout(writer)
+                .output()
+                .unwrap()
+        )
+        .err,
+        ""
+    );
+}
+
+#[test]
+fn watch_checks_again_when_a_module_changes() {
+    let folder = Folder::with("a.spec", "open size\nrun { N = 10 }");
+    folder.write("size.spec", "const N = 1");
+    let mut child = folder
+        .command("check a.spec --watch")
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    wait_for(&mut lines, "no instance");
+    folder.write("size.spec", "const N = 10");
+    wait_for(&mut lines, "an instance");
+    wait_for(&mut lines, "Watching");
+    press_ctrl_c(&child);
+    assert_eq!(child.wait().unwrap().code(), Some(0));
+}
