@@ -182,15 +182,15 @@ impl<'m> Evaluator<'m> {
         })
     }
 
-    /// Whether an atom could seem to move between signatures, as a state alone cannot show.
+    /// Whether an atom could move between signatures, which Alloy's style forbids and no one state shows.
     pub(super) fn has_changing_hierarchy(&self) -> bool {
-        self.model
+        !self.has_transitions && self.model
             .sigs
             .iter()
             .any(|sig| sig.is_var && matches!(sig.kind, SigKind::Extends(_)))
     }
 
-    /// A signature that gains an atom which was in another before. Atoms come and go, but never move.
+    /// A signature that gains an atom which was in another before.
     pub(super) fn migration(&self, path: &Path) -> Option<Stored> {
         if !self.has_changing_hierarchy() {
             return None;

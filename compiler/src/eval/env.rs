@@ -344,7 +344,9 @@ impl<'m> Evaluator<'m> {
         let function = &self.model.functions[key.0.index()];
         let env = self.bind_params(&function.params, &key.2);
         self.call_depth.set(depth + 1);
+        let substitutions = self.substitution_depth.take();
         let (result, wrapped) = self.watch_wraps(|| self.value(&function.body, at.with(&env)));
+        self.substitution_depth.set(substitutions);
         self.call_depth.set(depth);
         self.note_wrap(wrapped);
         match &result {

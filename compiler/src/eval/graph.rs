@@ -48,20 +48,21 @@ impl Evaluator<'_> {
         self.graph.borrow().nodes[node].0.clone()
     }
 
-    /// The steps from a state. With transitions there is at least one, since a deadlock stutters.
+    /// The steps from a state. A deadlock stutters.
     pub(super) fn edges(&self, node: Node) -> Eval<Edges> {
         self.tick(1)?;
         if let Some(edges) = &self.graph.borrow().nodes[node].1 {
             return Ok(edges.clone());
         }
-        let mut edges = Vec::new();
+        let (mut edges, mut is_deadlock) = (Vec::new(), self.has_transitions);
         let _ = self.each_step(&self.state_of(node), &mut |step, outcome| {
+            is_deadlock = false;
             if let Outcome::State(next) = outcome {
                 edges.push((step.clone(), self.node(&next)));
             }
             Ok(Continue(()))
         })?;
-        if edges.is_empty() && self.has_transitions {
+        if is_deadlock {
             edges.push((Move::Stutter, node));
         }
         Ok(self.graph.borrow_mut().nodes[node]

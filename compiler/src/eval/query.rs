@@ -19,7 +19,7 @@ pub enum Value {
     Relation(Relation),
 }
 
-/// What can happen in a state. A deadlock has no steps.
+/// What can happen in a state. A deadlock has neither steps nor faults.
 #[derive(Clone, Debug, Default)]
 pub struct Successors {
     pub steps: Vec<(Step, State)>,

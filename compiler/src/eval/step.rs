@@ -390,7 +390,7 @@ impl<'m> Evaluator<'m> {
         args: Option<&[Rel]>,
         state: &Rc<Snapshot>,
     ) -> Eval<bool> {
-        let attempt = |step: Move| self.outcomes(state, &step, &mut stop_at_state);
+        let attempt = |step: Move| self.outcomes(state, &step, &mut stop_at_first);
         self.look_ahead(span, || {
             self.nested(span, || match args {
                 None => Ok(self.each_move(id, state, &mut { attempt })?.is_break()),
@@ -413,16 +413,13 @@ impl<'m> Evaluator<'m> {
     pub(super) fn is_deadlock(&self, span: Span, state: &Rc<Snapshot>) -> Eval<bool> {
         self.look_ahead(span, || {
             self.nested(span, || {
-                Ok(self.each_step(state, &mut stop_at_state)?.is_continue())
+                Ok(self.each_step(state, &mut stop_at_first)?.is_continue())
             })
         })
     }
 }
 
-fn stop_at_state(_: &Move, outcome: Outcome) -> Eval<ControlFlow<()>> {
-    Ok(if matches!(outcome, Outcome::State(_)) {
-        Break(())
-    } else {
-        Continue(())
-    })
+/// A fault counts as a step that can be taken, so that it is never mistaken for a deadlock.
+fn stop_at_first(_: &Move, _: Outcome) -> Eval<ControlFlow<()>> {
+    Ok(Break(()))
 }

@@ -345,8 +345,7 @@ impl<'a> Walk<'a> {
             ));
         }
         lines.extend(
-            steps
-                .is_empty()
+            (steps.is_empty() && faults.is_empty())
                 .then(|| "  a deadlock: no move can be taken".to_owned()),
         );
         lines.into_iter().map(|line| line + "\n").collect()
