@@ -76,10 +76,37 @@ impl Reason {
                     .iter()
                     .all(|other| other.span != reason.span)
             {
-                diagnostic = diagnostic.with_label(reason.span, label);
+                diagnostic = diagnostic.with_label(reason.head(model), label);
             }
         }
         diagnostic
+    }
+
+    /// Of a quantifier or a `let`, only the text before its body, so that labels do not nest.
+    fn head(&self, model: &Model) -> Span {
+        let Span { file, start, end } = self.span;
+        let is_inside = |body: &Span| body.file == file && start < body.start && body.end <= end;
+        let Some(body) = self
+            .chain()
+            .map(|cause| cause.span)
+            .find(is_inside)
+            .filter(|_| !self.bindings.is_empty())
+        else {
+            return self.span;
+        };
+        let before = &model.sources[file].text[start as usize..body.start as usize];
+        let head = before
+            .lines()
+            .next()
+            .unwrap_or(before)
+            .split('|')
+            .next()
+            .unwrap_or(before);
+        Span {
+            file,
+            start,
+            end: start + head.trim_end_matches([' ', '{', '(', '\t']).len().max(1) as u32,
+        }
     }
 
     fn label(&self, model: &Model, names: &Names, timed: bool) -> String {
@@ -111,7 +138,7 @@ impl Reason {
             };
             parts.extend(
                 Some(show(value))
-                    .filter(|value| *value != text)
+                    .filter(|value| value.replace(' ', "") != text.replace(' ', ""))
                     .map(|value| format!("{text} is {value}")),
             );
         }

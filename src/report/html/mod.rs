@@ -92,7 +92,8 @@ fn trace(model: &Model, trace: &Trace) -> Value {
         let span = model[id].span.to(model[id].body.span);
         let (text, place) = (&model.sources[span.file].text, Place::at(&model.sources, span.file, span.start));
         let start = text[..span.start as usize].rfind('\n').map_or(0, |newline| newline + 1);
-        let end = text[span.end as usize..].find('\n').map_or(text.len(), |length| span.end as usize + length);
+        // The span of a body of one formula stops short of its brace.
+let end = text.as_bytes()[span.end as usize - 1..].iter().position(|&byte| byte == b'}').map_or(text.len(), |length| span.end as usize + length);
         (id.0.to_string(), json!({"place": format!("{}:{}", place.file, place.line), "text": text[start..end]}))
     });
     let boards = view.boards.iter().map(|board| {

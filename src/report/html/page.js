@@ -61,9 +61,8 @@ function graph({ nodes, edges }) {
     return svg("g", classes({ changed, gone: !lines[state] }), svg("rect", { x, y, width, height, rx: 7 }),
       texts.map((text, line) => svg("text", { x: x + width / 2, y: top + line * 17, ...classes({ title: line === 0 }) }, text)));
   };
-  const edge = ({ label, arrow, present }) => {
-    const path = svg("path", { d: arrow.path, [arrow.reversed ? "marker-start" : "marker-end"]: "url(#head)" });
-    const { x, y } = path.getPointAtLength(path.getTotalLength() / 2);
+  const edge = ({ label, at: [x, y], path: d, reversed, present }) => {
+    const path = svg("path", { d, [reversed ? "marker-start" : "marker-end"]: "url(#head)" });
     const flags = classes({ edge: true, changed: present[state] && !present[before], gone: !present[state] });
     return svg("g", { ...flags, visibility: present[state] || present[before] ? "visible" : "hidden" }, path, svg("text", { x, y }, label));
   };
@@ -75,7 +74,7 @@ function graph({ nodes, edges }) {
 function table(header, rows, earlier) {
   const row = cells => {
     const old = earlier.find(other => other[0] === cells[0]);
-    return html("tr", {}, cells.map((text, column) => html("td", classes({ changed: old?.[column] !== text }), text)));
+    return html("tr", {}, cells.map((text, column) => html("td", classes({ changed: old?.[column] !== text }), text.replaceAll("->", "→"))));
   };
   return card(null, html("table", {}, header && html("tr", {}, header.map(title => html("th", {}, title))), rows.map(row)));
 }
@@ -98,7 +97,7 @@ function showState(next, from = Math.max(next - 1, 0)) {
   ]);
   for (const picture of $("state").querySelectorAll("svg")) {
     const { x, y, width, height } = picture.getBBox();
-    fill(picture, { viewBox: `${x - 6} ${y - 6} ${width + 12} ${height + 12}`, width: width + 12 }, []);
+    fill(picture, { viewBox: `${x - 6} ${y - 6} ${width + 12} ${height + 12}`, width: width + 12, style: `min-width: ${width * 0.7}px` }, []);
   }
   $("slider").value = state;
   $("position").textContent = `state ${state} of ${trace.states.length - 1}` + (now.note ? `: ${now.note}` : "");
