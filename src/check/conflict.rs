@@ -229,9 +229,7 @@ impl Job {
         deadline: Option<Instant>,
         keep: impl FnMut(Part) -> bool,
     ) -> Option<bool> {
-        if deadline.is_some_and(|deadline| Instant::now() >= deadline)
-            || self.halt.reason().is_some()
-        {
+        if !self.has_time(deadline) {
             return None;
         }
         let spec = self

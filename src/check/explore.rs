@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use invar_compiler::diagnostic::Diagnostic;
 use invar_compiler::lower::Purpose;
 use invar_compiler::model::TransitionId;
 use num_bigint::BigUint;
@@ -38,6 +39,15 @@ impl Job {
         } else {
             Outcome::Found
         };
+        if self.verdict.outcome == Outcome::None {
+            self.report(
+                Diagnostic::warning(
+                    None,
+                    "there is no first state: the facts and `init` allow nothing",
+                )
+                .with_help("`run {}` shows which of them conflict"),
+            );
+        }
         (self.verdict.complete, self.verdict.as_hoped) = (true, true);
         self.verdict.never_fire = fired
             .iter()

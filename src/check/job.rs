@@ -35,6 +35,8 @@ pub(super) struct Job {
     /// Whether the other commands wait for this one.
     pub is_alone: bool,
     pub started: Instant,
+    /// How long the command took to lower, as each side question will again.
+    pub lowering_time: Duration,
     pub halt: Arc<Halt>,
     pub activity: Arc<Mutex<Activity>>,
     /// What is known so far.
@@ -93,9 +95,11 @@ impl Job {
 
     /// Lowers a question that the verdict depends on.
     pub fn lower(&mut self, purpose: Purpose, enumerate: bool) -> Result<Option<Lowered>, Reason> {
+        let started = Instant::now();
         let lowered = self
             .lower_in(&self.spec, purpose, enumerate)
             .map_err(|error| self.fail(error))?;
+        self.lowering_time = self.lowering_time.max(started.elapsed());
         if let Some(lowered) = &lowered {
             self.verdict
                 .world
@@ -173,6 +177,12 @@ impl Job {
             .finding
     }
 
+    /// Whether one more question could be lowered before `deadline`.
+    pub fn has_time(&self, deadline: Option<Instant>) -> bool {
+        self.halt.reason().is_none()
+            && deadline.is_none_or(|deadline| Instant::now() + self.lowering_time < deadline)
+    }
+
     /// When a side question must end: after `patience` times the least time for advice, or after
     /// this `share` of the time spent so far if that is more.
     pub fn deadline(&self, patience: u32, share: f64) -> Option<Instant> {
@@ -189,7 +199,8 @@ impl Job {
             self.shared.workers.load(Ordering::Relaxed).max(1)
         };
         let settings = Settings {
-            threads: (options.threads / sharers).max(1),
+            // Most commands end soon, so each may take up to twice its share.
+            threads: (2 * options.threads / sharers).clamp(1, options.threads.max(1)),
             // A back end that stops by itself can say how far it came, so it should meet its limit first.
             memory: (self.memory - (self.memory / 8).min(256 << 20)) / sharers as u64,
             options: options.backend_options.clone(),

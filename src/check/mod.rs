@@ -12,7 +12,7 @@ mod vacuity;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, mpsc};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use invar_compiler::diagnostic::Diagnostic;
 use invar_compiler::lower::{Lowered, Purpose};
@@ -259,6 +259,7 @@ impl<'a> Batch<'a> {
             memory: limits.memory,
             is_alone,
             started: Instant::now(),
+            lowering_time: Duration::ZERO,
             halt: Arc::default(),
             activity: activity.clone(),
             verdict: Verdict::unknown(command, Reason::Interrupted),

@@ -19,7 +19,11 @@ impl Job {
         let model = self.spec.model.clone();
         let command = &model[self.command];
         // A condition that can hold also shows that the premises can.
-        let condition = self.ask_aside(Purpose::Condition, self.deadline(1, 0.1));
+        let deadline = self.deadline(1, 0.1);
+        let condition = self
+            .has_time(deadline)
+            .then(|| self.ask_aside(Purpose::Condition, deadline))
+            .flatten();
         if !matches!(condition, Some(Finding::Found(_))) {
             match self.ask_aside(Purpose::Premises, self.deadline(25, 1.0)) {
                 Some(Finding::None { complete }) => {
@@ -102,6 +106,7 @@ impl Job {
             .filter(|&id| model[id].fires)
             .collect();
         while !unseen.is_empty() {
+            self.has_time(deadline).then_some(())?;
             let mut lowered = self.lower_in(&self.spec, Purpose::Explore, false).ok()??;
             seek_any(&mut lowered, &unseen);
             let question = self.question(&self.spec, Purpose::Explore, lowered);

@@ -81,6 +81,18 @@ impl Session {
             ))
         })??;
         diagnostics.extend(spec.warnings.iter().cloned());
+        if spec
+            .model
+            .sources
+            .iter()
+            .next()
+            .is_some_and(|(_, root)| root.text.trim().is_empty())
+        {
+            diagnostics.push(Diagnostic::warning(
+                None,
+                format!("{} is empty", model.file.display()),
+            ));
+        }
         let progress = Arc::new(ProgressLine::new());
         let (line, model) = (progress.clone(), spec.model.clone());
         let checker = checker.on_progress(move |command, activity| {

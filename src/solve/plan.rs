@@ -47,7 +47,7 @@ fn racers(problem: &Problem, is_alloy: bool) -> &'static [&'static str] {
     let longest = match &problem.query.kind {
         QueryKind::Satisfy if is_alloy => return &["sat"],
         QueryKind::Satisfy => return &["sat", "explicit"],
-        QueryKind::Explore => None,
+        QueryKind::Explore => return &["explicit", "bdd"],
         QueryKind::Reach(reach) => reach.length.max,
         QueryKind::Cycle(length) => length.max,
     };

@@ -24,10 +24,15 @@ const HEAD_START_STATES: u64 = 1 << 19;
 const SHORTEST_TURN: Duration = Duration::from_millis(40);
 
 /// How long a back end may take to reach its next report, or to stop.
-const PATIENCE: Duration = Duration::from_millis(300);
+const PATIENCE: Duration = Duration::from_millis(250);
 
 /// The rivals' share of the time starts at a quarter of the favourite's, and equals it after this long.
 const EVEN_AFTER: Duration = Duration::from_secs(20);
+
+/// Once a search has filled the memory, the others get this many times as long again, and at least
+/// [`LEAST_OVERTIME`]. Without that, a limit on memory would only hand over to a search without end.
+const OVERTIME: u32 = 4;
+const LEAST_OVERTIME: Duration = Duration::from_secs(3);
 
 /// With this many threads nobody takes turns.
 const THREADS_TO_SPARE: usize = 4;
@@ -56,6 +61,8 @@ struct Runner {
     backend: Arc<dyn Backend>,
     is_reserve: bool,
     is_out: bool,
+    /// Whether it was last started as the favourite, with most of the memory.
+    has_most_memory: bool,
     leash: Option<Arc<Leash>>,
 }
 
@@ -70,7 +77,9 @@ pub(super) struct Race<'a> {
     question: &'a Arc<Question>,
     settings: &'a Settings,
     halt: &'a Halt,
+    started: Instant,
     deadline: Option<Instant>,
+    end_of_overtime: Option<Instant>,
     activity: &'a Arc<Mutex<Activity>>,
     runners: Vec<Runner>,
     /// Why each runner that is out gave no answer.
@@ -93,6 +102,7 @@ impl<'a> Race<'a> {
                 backend,
                 is_reserve,
                 is_out: false,
+                has_most_memory: false,
                 leash: None,
             }
         };
@@ -106,7 +116,9 @@ impl<'a> Race<'a> {
             question,
             settings,
             halt,
+            started: Instant::now(),
             deadline,
+            end_of_overtime: None,
             activity,
             runners: runners.collect(),
             excuses: Vec::new(),
@@ -116,10 +128,9 @@ impl<'a> Race<'a> {
     }
 
     pub fn run(mut self) -> Reply {
-        let started = Instant::now();
         let mut is_first_round = true;
         let mut reply = loop {
-            if let Break(reply) = self.round(started, std::mem::take(&mut is_first_round)) {
+            if let Break(reply) = self.round(std::mem::take(&mut is_first_round)) {
                 break reply;
             }
         };
@@ -132,7 +143,7 @@ impl<'a> Race<'a> {
         reply
     }
 
-    fn round(&mut self, started: Instant, is_first: bool) -> ControlFlow<Reply> {
+    fn round(&mut self, is_first: bool) -> ControlFlow<Reply> {
         let field = self.field();
         let Some((&favourite, rivals)) = field.split_first() else {
             return Break(self.best_excuse());
@@ -149,7 +160,7 @@ impl<'a> Race<'a> {
             field.iter().for_each(|&runner| self.resume(runner));
             self.wait(None, |_| false)?;
         } else {
-            let elapsed = started.elapsed();
+            let elapsed = self.started.elapsed();
             let share = (0.25 + 0.75 * elapsed.div_duration_f64(EVEN_AFTER)).min(1.0);
             let turn = (elapsed / 2).max(SHORTEST_TURN);
             if threads == 1 {
@@ -196,6 +207,7 @@ impl<'a> Race<'a> {
             return;
         }
         let is_favourite = field.first() == Some(&index);
+        runner.has_most_memory = is_favourite;
         let mut settings = self.settings.clone();
         let rivals_memory = (settings.memory / 8).min(2 << 30);
         if is_favourite {
@@ -211,7 +223,9 @@ impl<'a> Race<'a> {
         let leash = runner.leash.insert(Arc::default()).clone();
         let (backend, question) = (runner.backend.clone(), self.question.clone());
         let (sender, activity) = (self.sender.clone(), self.activity.clone());
-        if is_favourite {
+        // What a search that filled the memory had reached says more than the first steps of the next.
+        let is_followed = is_favourite && self.end_of_overtime.is_none();
+        if is_followed {
             *lock(&activity) = Activity {
                 backend: Some(backend.name().into()),
                 progress: Progress::default(),
@@ -226,7 +240,7 @@ impl<'a> Race<'a> {
                 {
                     _ = sender.send(Event::Milestone);
                 }
-                if is_favourite
+                if is_followed
                     && progress != Progress::default()
                     && !leash.cancel.load(Ordering::Relaxed)
                 {
@@ -283,6 +297,8 @@ impl<'a> Race<'a> {
                 return Break(self.wind_down(reason));
             } else if self.deadline.is_some_and(|deadline| now >= deadline) {
                 return Break(Reply::unknown(None, Reason::Timeout));
+            } else if self.end_of_overtime.is_some_and(|end| now >= end) {
+                return Break(self.wind_down(Reason::Memory));
             } else if until.is_some_and(|until| now >= until) {
                 return Continue(false);
             }
@@ -302,8 +318,7 @@ impl<'a> Race<'a> {
                         .take_if(|current| Arc::ptr_eq(current, &leash))
                         .is_some()
                     {
-                        runner.is_out = true;
-                        self.excuses.push(reply);
+                        self.retire(index, reply);
                         return Continue(true);
                     }
                 }
@@ -311,6 +326,28 @@ impl<'a> Race<'a> {
                 _ => {}
             }
         }
+    }
+
+    fn retire(&mut self, index: usize, excuse: Reply) {
+        let runner = &mut self.runners[index];
+        let lacks_memory = matches!(
+            excuse.finding,
+            Finding::Unknown {
+                reason: Reason::Memory,
+                ..
+            }
+        );
+        if lacks_memory && !runner.has_most_memory {
+            runner.is_reserve = true;
+        } else {
+            runner.is_out = true;
+        }
+        if lacks_memory && runner.is_out {
+            self.end_of_overtime.get_or_insert(
+                Instant::now() + (self.started.elapsed() * OVERTIME).max(LEAST_OVERTIME),
+            );
+        }
+        self.excuses.push(excuse);
     }
 
     /// Stops everyone, and learns how far they had come.

@@ -38,6 +38,7 @@ fn a_level_means_the_same_however_it_is_saved() {
     let variants = [
         LEVEL.to_owned(),
         LEVEL.replace('\n', "\r\n"),
+        LEVEL.replace('\n', "\r"),
         format!("\u{feff}{LEVEL}"),
         LEVEL.trim_end().to_owned(),
         format!("; 1. The first @ level\n\n{LEVEL}\n"),

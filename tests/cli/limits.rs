@@ -86,11 +86,11 @@ fn a_count_that_is_cut_short_is_no_count() {
 
 #[test]
 fn a_search_that_fills_the_memory_says_how_far_it_came() {
-    let model = "var x: bits[32]\ninit { x = 1 }\ntrans stir[by: 0..7] { x' = 1664525 * x + by }\ncheck { always x != 0 or x = 0 }";
-    Folder::with("a.spec", model)
-        .run("explore a.spec -b explicit --memory 96M")
-        .exits(3)
-        .says("the memory ran out")
+    let model = "var x: bits[32]\ninit { x = 1 }\ntrans stir[by: 0..7] { x' = 1664525 * x + by }";
+    let ran = Folder::with("a.spec", model)
+        .run("explore a.spec --memory 96M")
+        .exits(3);
+    ran.says("the memory ran out")
         .says("depth")
         .says("--memory");
 }

@@ -41,7 +41,10 @@ fn without_tabs(line: &str) -> Vec<char> {
 
 /// The picture in a file. In a Sokoban level it is the board, without titles and comments.
 pub fn in_file(path: &Path, text: &str) -> Result<String, String> {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = &text
+        .trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
     if !path.extension().is_some_and(|extension| {
         ["xsb", "sok"]
             .iter()
