@@ -61,7 +61,7 @@ impl fmt::Display for Reason {
             Reason::Timeout => "the time ran out",
             Reason::Memory => "the memory ran out",
             Reason::Interrupted => "interrupted",
-            Reason::Obligation => "the measure does not prove it",
+            Reason::Obligation => "an obligation of its proof fails",
             Reason::Error => "the model has a fault",
             Reason::Refused(why)
             | Reason::GaveUp(why)

@@ -250,7 +250,12 @@ pub struct Command {
     pub counting: Option<Counting>,
     pub guided: Option<Expr>,
     pub decreases: Vec<Expr>,
+    /// The `n` and `m` of `decreases … every n moves after m moves`.
+    pub every: Option<Expr>,
+    pub opening: Option<Expr>,
     pub using: Vec<Name>,
+    /// Written `using only`.
+    pub lemmas_only: bool,
     pub with: Vec<Binding>,
     pub from: Option<Expr>,
     pub distinct: Vec<Expr>,

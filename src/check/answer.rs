@@ -60,7 +60,7 @@ impl Job {
                 .any(|expectation| matches!(expectation, Expectation::Instances(_)));
         let prefix = match command.kind {
             CommandKind::Check
-                if command.decreases.is_empty()
+                if !command.has_obligations()
                     && !model.has_transitions()
                     && model.variables().next().is_some() =>
             {
@@ -70,7 +70,7 @@ impl Job {
         };
         let (purpose, lowered) = match prefix {
             Some(prefix) => (Purpose::BadPrefix, prefix),
-            None if command.decreases.is_empty() => (
+            None if !command.has_obligations() => (
                 Purpose::Answer,
                 self.lower_required(Purpose::Answer, enumerate)?,
             ),
@@ -228,8 +228,8 @@ impl Job {
 
     fn fail_obligation(&mut self, question: &Question, broken: Confirmed) -> Reason {
         let command = &question.model[self.command];
-        let mut why = Diagnostic::warning(command.decreases[0].span, "the measure fails")
-            .with_help("the states below need not be reachable: change the measure, or rule them out with `using`");
+        let mut why = Diagnostic::warning(command.span, "the proof fails")
+            .with_help("the states below need not be reachable: rule them out with a lemma in `using`, or change the proof");
         if let Some(site) = question.lowered.failed_obligation(&broken.witness) {
             why.span = Some(site.span);
             why.message = site.description.clone();

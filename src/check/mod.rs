@@ -158,10 +158,10 @@ impl Checker {
     ) -> Result<Result<T, Diagnostic>, Reason> {
         let (verdict, result) =
             Batch::new(self, spec, 1).run(command, Instant::now(), false, |job| {
-                let purpose = if job.spec.model[job.command].decreases.is_empty() {
-                    Purpose::Answer
-                } else {
+                let purpose = if job.spec.model[job.command].has_obligations() {
                     Purpose::Measure
+                } else {
+                    Purpose::Answer
                 };
                 job.lower_required(purpose, false).map(then)
             });

@@ -64,7 +64,10 @@ impl Backend for Diagrams {
     }
 
     fn options(&self) -> Vec<(String, String)> {
-        let help = format!("the most nodes in one part of a conjunctive relation ({} by default)", relation::LARGEST_CLUSTER);
+        let help = format!(
+            "the most nodes in one part of a conjunctive relation ({} by default)",
+            relation::LARGEST_CLUSTER
+        );
         vec![(relation::CLUSTER_OPTION.into(), help)]
     }
 

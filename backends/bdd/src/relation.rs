@@ -170,8 +170,17 @@ impl<'s> Relation<'s> {
 }
 
 fn largest_cluster(settings: &Settings) -> usize {
-    let refuse = |text| halt(Stop::Refused(format!("`{CLUSTER_OPTION}` is a number of nodes, not `{text}`")));
-    settings.options.get(CLUSTER_OPTION).map_or(LARGEST_CLUSTER, |text| text.parse().unwrap_or_else(|_| refuse(text)))
+    let refuse = |text| {
+        halt(Stop::Refused(format!(
+            "`{CLUSTER_OPTION}` is a number of nodes, not `{text}`"
+        )))
+    };
+    settings
+        .options
+        .get(CLUSTER_OPTION)
+        .map_or(LARGEST_CLUSTER, |text| {
+            text.parse().unwrap_or_else(|_| refuse(text))
+        })
 }
 
 /// Few diagrams with the same union.

@@ -16,5 +16,8 @@ fn conforms_with_local_parts() {
 
 #[test]
 fn conforms_with_conjunctive_relations() {
-    assert_conforms(&Settings { options: [("cluster".into(), "0".into())].into(), ..Settings::default() });
+    assert_conforms(&Settings {
+        options: [("cluster".into(), "0".into())].into(),
+        ..Settings::default()
+    });
 }

@@ -184,10 +184,12 @@ impl<'m> Evaluator<'m> {
 
     /// Whether an atom could move between signatures, which Alloy's style forbids and no one state shows.
     pub(super) fn has_changing_hierarchy(&self) -> bool {
-        !self.has_transitions && self.model
-            .sigs
-            .iter()
-            .any(|sig| sig.is_var && matches!(sig.kind, SigKind::Extends(_)))
+        !self.has_transitions
+            && self
+                .model
+                .sigs
+                .iter()
+                .any(|sig| sig.is_var && matches!(sig.kind, SigKind::Extends(_)))
     }
 
     /// A signature that gains an atom which was in another before.

@@ -129,7 +129,10 @@ impl<'m> Evaluator<'m> {
             None
         };
         replay.states()?;
-        replay.steps()?;
+        // `using only` sets the transitions aside.
+        if claim != Claim::Fragment || !trace.steps.contains(&crate::instance::Step::Free) {
+            replay.steps()?;
+        }
         if claim != Claim::Fragment {
             replay.facts()?;
         }

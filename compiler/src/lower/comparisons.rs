@@ -207,7 +207,11 @@ impl Lowerer<'_> {
                 let keys = self.first_columns(value, table.keys.len());
                 self.members(&keys)
             }
-            Val::Atom(_) | Val::Choice { .. } | Val::Number { .. } | Val::Record { .. } | Val::Tuple(_) => {
+            Val::Atom(_)
+            | Val::Choice { .. }
+            | Val::Number { .. }
+            | Val::Record { .. }
+            | Val::Tuple(_) => {
                 vec![self.is_some(value)]
             }
             _ => self.matrix(value).formulas().collect(),

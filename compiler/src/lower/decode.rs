@@ -52,7 +52,8 @@ impl Lowerer<'_> {
             _ => (stored, Reading::Value(self.readable(&value))),
         });
         let stored = stored.collect();
-        let firing = if problem.actions.is_empty() {
+        let has_moves = model.has_transitions() && !self.takes_free_steps;
+        let firing = if problem.actions.is_empty() || !has_moves {
             Vec::new()
         } else {
             self.firing()
@@ -68,11 +69,7 @@ impl Lowerer<'_> {
                 faults: each.faults.clone(),
             })
             .collect_vec();
-        let step = if model.has_transitions() {
-            Step::Stutter
-        } else {
-            Step::Free
-        };
+        let step = if has_moves { Step::Stutter } else { Step::Free };
         actions.resize_with(problem.actions.len(), || ActionReading {
             step: step.clone(),
             args: Vec::new(),

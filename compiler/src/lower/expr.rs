@@ -80,7 +80,10 @@ impl Lowerer<'_> {
                     this.if_else(condition, a.clone(), b.clone())
                 }),
             },
-            ExprKind::Prime(inner) => self.eval_one(inner, Self::primed),
+            ExprKind::Prime(inner) => {
+                let value = self.eval_for_next_state(inner);
+                self.primed(&value)
+            }
             _ if expr.is_formula() => Val::Formula(self.compute_formula(expr)),
             _ => self.compute_relation(expr),
         }
@@ -218,7 +221,13 @@ impl Lowerer<'_> {
                 this.union(&staying, &reached)
             });
         }
-        self.eval_two(a, b, |this, a, b| this.binary(op, a, b))
+        let left = self.eval(a);
+        if let (BinaryOp::Join, &ExprKind::Coordinate(sig, axis)) = (op, &*b.kind)
+            && let Some(coordinate) = self.coordinate_of_placed(sig, axis, &left)
+        {
+            return coordinate;
+        }
+        self.eval_one(b, |this, right| this.binary(op, &left, right))
     }
 
     fn compute_extreme(&mut self, set: &Expr, least: bool) -> Val {
@@ -289,7 +298,12 @@ impl Lowerer<'_> {
                 })
             }
             ExprKind::Temporal(op, a) => {
-                let operand = self.formula(a);
+                let operand = if *op == TemporalOp::After {
+                    self.eval_for_next_state(a)
+                } else {
+                    self.eval(a)
+                };
+                let operand = self.is_some(&operand);
                 self.temporal(*op, operand)
             }
             ExprKind::TemporalBinary(op, a, b) => {

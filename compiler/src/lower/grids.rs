@@ -132,7 +132,7 @@ impl Lowerer<'_> {
         } else if !coordinates.iter().all(Val::is_scalar) {
             return self.cells_within(sig, &sizes, coordinates);
         }
-        let (mut index, mut on_board) = (self.g.int(0), Vec::new());
+        let (mut index, mut on_board, mut along) = (self.g.int(0), Vec::new(), Vec::new());
         for (coordinate, &size) in coordinates.iter().zip(&sizes) {
             let (number, axis) = (
                 self.number(coordinate),
@@ -143,6 +143,7 @@ impl Lowerer<'_> {
                 self.g.scale(index, size.into()),
                 self.g.clamp(number.value, axis),
             ];
+            along.push(terms[1]);
             index = self.g.add(terms);
         }
         let on_board = self.g.and(on_board);
@@ -151,7 +152,27 @@ impl Lowerer<'_> {
             return self.guarded(on_board, &cell);
         }
         let cells = self.cells(sig).iter().copied().map(Some).collect();
+        self.storage.placed.insert((sig, index), along);
         self.choice(on_board, index, cells)
+    }
+
+    /// A coordinate of a cell that was itself made from coordinates, without a detour through its index.
+    pub fn coordinate_of_placed(&mut self, sig: SigId, axis: u8, cell: &Val) -> Option<Val> {
+        let Val::Choice { index, atoms, .. } = cell else {
+            return None;
+        };
+        let value = *self
+            .storage
+            .placed
+            .get(&(sig, *index))?
+            .get(usize::from(axis))?;
+        let is_cell =
+            |(atom, own): (&Option<AtomId>, &AtomId)| atom.is_none_or(|atom| atom == *own);
+        let cells = self.cells(sig);
+        (atoms.len() == cells.len() && atoms.iter().zip(cells).all(is_cell)).then(|| Val::Number {
+            present: self.is_some(cell),
+            value,
+        })
     }
 
     fn cells_within(&mut self, sig: SigId, sizes: &[u32], coordinates: &[Val]) -> Val {

@@ -58,6 +58,8 @@ pub struct Lowerer<'a> {
     pub overflow: Overflow,
     /// Whether a name that only has to exist becomes a constant.
     pub skolemises: bool,
+    /// Whether the steps of the problem are free rather than transitions.
+    pub takes_free_steps: bool,
     /// Whether the problem has every reachable state of the model, whatever the command asks.
     pub covers_system: bool,
     /// For each action that only shows a fault, the index of the action that it stands for.
@@ -99,6 +101,7 @@ impl<'a> Lowerer<'a> {
             fixpoints: Fixpoints::default(),
             overflow: Overflow::default(),
             skolemises: false,
+            takes_free_steps: false,
             covers_system: true,
             twins: Vec::new(),
             obligations: Vec::new(),

@@ -1,17 +1,42 @@
-//! `decreases`: what a measure must satisfy, as a search for a state or a step where it does not.
+//! Proofs by obligations, for `decreases` and `using only`: each is a search for a state, a step or a
+//! short stretch of a run where the obligation fails.
 //!
 //! The search starts in any state that the declarations, the `always` facts and the lemmas allow,
 //! reachable or not.
 
-use invar_ir::{Length, NodeId, Problem, QueryKind, Reach, StepView};
+use invar_ir::{
+    Constraint, Graph, Interval, Length, Mentions, NodeId, Op, Problem, QueryKind, Reach, StepView,
+};
 use itertools::Itertools;
 
 use super::Site;
 use super::lowerer::Lowerer;
 use super::numbers::Number;
-use super::premises::{Parts, Premises};
+use super::premises::{Parts, Premises, eventually_of};
+use super::prime::BEYOND_A_STATE;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Expr, ExprKind, TemporalOp};
+
+/// The most moves between two readings of a measure, and before the first.
+const LONGEST_STRIDE: i128 = 1000;
+
+/// How many steps ahead a formula reads, apart from what `until` puts off.
+fn look_ahead(g: &Graph, formula: NodeId) -> u64 {
+    let mut depths = rustc_hash::FxHashMap::default();
+    for id in g.cone_until([formula], |id| !g.mentions(id, BEYOND_A_STATE)) {
+        let inner = g[id]
+            .args
+            .iter()
+            .filter_map(|arg| depths.get(arg).copied())
+            .max()
+            .unwrap_or(0);
+        depths.insert(
+            id,
+            inner + u64::from(matches!(g[id].op, Op::After | Op::Next(_) | Op::Taken(_))),
+        );
+    }
+    depths.get(&formula).copied().unwrap_or(0)
+}
 
 impl<'a> Lowerer<'a> {
     /// The goal of a property that a measure can prove, and whether one run to it is enough.
@@ -50,20 +75,8 @@ impl<'a> Lowerer<'a> {
             })
     }
 
-    pub fn measure(&mut self, problem: &mut Problem, premises: &Premises) -> Option<QueryKind> {
-        let command = self.command;
-        let Some((goal, is_possibility)) = self
-            .measured_goal(&command.body)
-            .filter(|_| self.model.has_transitions())
-        else {
-            let error = Diagnostic::error(
-                command.body.span,
-                "`decreases` proves `eventually p` or `can eventually p`, in a model with transitions",
-            );
-            self.report(error.with_help("either may stand under `always`, and after `implies`"));
-            return None;
-        };
-        self.install_actions(problem, false);
+    /// Makes any state that the premises allow a first state. With `with_steps`, every step keeps them.
+    fn start_anywhere(&mut self, problem: &mut Problem, premises: &Premises, with_steps: bool) {
         for parts in [&premises.guarded, &premises.other, &premises.lemmas] {
             let first = parts
                 .first
@@ -77,9 +90,160 @@ impl<'a> Lowerer<'a> {
                     first,
                     ..parts.clone()
                 },
-                false,
+                with_steps,
             );
         }
+    }
+
+    /// A stretch of a run that starts with `failure` and keeps `throughout`. It is long enough for
+    /// each lemma to bear on every state that `failure` reads.
+    fn stretch(
+        &mut self,
+        problem: &mut Problem,
+        premises: &Premises,
+        failure: NodeId,
+        throughout: NodeId,
+        site: Site,
+    ) -> QueryKind {
+        let origin = self.site(site.span, "the command");
+        let lemmas = [&premises.lemmas.steps[..], &premises.lemmas.temporal].concat();
+        if !self.command.lemmas_only {
+            self.install_actions(problem, true);
+        } else if lemmas
+            .iter()
+            .map(|lemma| lemma.formula)
+            .chain([failure])
+            .any(|formula| self.g.mentions(formula, Mentions::TAKEN))
+        {
+            self.fail("`using only` sets the transitions aside, so `taken` has no meaning in this command or its lemmas");
+        } else {
+            self.install_free_steps(problem);
+        }
+        self.start_anywhere(problem, premises, true);
+        let mut wanted = Parts::default();
+        self.sort_into(&mut wanted, failure, origin, false);
+        wanted.states.push(Constraint {
+            formula: throughout,
+            origin,
+        });
+        self.install(problem, &wanted, true);
+        self.monitor(
+            problem,
+            &[&premises.lemmas.temporal[..], &wanted.temporal].concat(),
+            false,
+        );
+        problem.fairness.clear();
+        self.obligations = vec![(NodeId::TRUE, site)];
+        let steps = look_ahead(&self.g, failure)
+            + lemmas
+                .iter()
+                .map(|lemma| look_ahead(&self.g, lemma.formula))
+                .max()
+                .unwrap_or(0);
+        let length = Length {
+            min: steps,
+            max: Some(steps),
+        };
+        QueryKind::Reach(Reach {
+            length,
+            bound_is_complete: true,
+            ..Reach::to(NodeId::TRUE)
+        })
+    }
+
+    /// `using only` without a measure: the lemmas leave no stretch that breaks the property.
+    fn derivation(&mut self, problem: &mut Problem, premises: &Premises) -> Option<QueryKind> {
+        let property = &self.command.body;
+        let fails = self.assumed(property, false);
+        let failure = eventually_of(&self.g, fails).unwrap_or(fails);
+        let cone = self
+            .g
+            .cone_until([failure], |id| !self.g.mentions(id, Mentions::FUTURE));
+        if self.g.mentions(failure, Mentions::PAST | Mentions::LABEL)
+            || cone.iter().any(|&id| self.g[id].op == Op::Until)
+        {
+            self.report(Diagnostic::error(property.span, "`using only` proves `always p`, where `p` looks a fixed number of moves ahead, or else needs `decreases`"));
+            return None;
+        }
+        let site = Site {
+            span: property.span,
+            description: "this does not follow from the lemmas alone".into(),
+        };
+        Some(self.stretch(problem, premises, failure, NodeId::TRUE, site))
+    }
+
+    /// `decreases … every n moves after m moves`: on a run that never meets the goal, the measure would
+    /// fall for ever.
+    fn strided_measure(
+        &mut self,
+        problem: &mut Problem,
+        premises: &Premises,
+        short: NodeId,
+        measures: &[Number],
+    ) -> QueryKind {
+        let command = self.command;
+        let mut moves = |expr: Option<&Expr>, least| {
+            expr.map_or(least, |expr| {
+                self.constant(
+                    expr,
+                    "a number of moves",
+                    Interval::new(least, LONGEST_STRIDE),
+                )
+            })
+        };
+        let (stride, opening) = (
+            moves(command.every.as_ref(), 1),
+            moves(command.opening.as_ref(), 0),
+        );
+        let (zero, now) = (
+            self.g.int(0),
+            measures.iter().map(|measure| measure.value).collect_vec(),
+        );
+        let later = now
+            .iter()
+            .map(|&value| (0..stride).fold(value, |value, _| self.shifted(value)))
+            .collect_vec();
+        let mut sound = vec![self.is_lower(&later, &now)];
+        sound.extend(
+            measures
+                .iter()
+                .flat_map(|measure| [measure.present, self.g.le(zero, measure.value)]),
+        );
+        let sound = self.g.and(sound);
+        let sound = (0..opening).fold(sound, |formula, _| self.after(formula));
+        let failure = self.g.not(sound);
+        let description = format!(
+            "the measure is missing or negative in state {opening}, or no lower in state {}",
+            opening + stride
+        );
+        self.stretch(
+            problem,
+            premises,
+            failure,
+            short,
+            Site {
+                span: command.decreases[0].span,
+                description,
+            },
+        )
+    }
+
+    pub fn measure(&mut self, problem: &mut Problem, premises: &Premises) -> Option<QueryKind> {
+        let command = self.command;
+        if command.decreases.is_empty() {
+            return self.derivation(problem, premises);
+        }
+        let Some((goal, is_possibility)) = self
+            .measured_goal(&command.body)
+            .filter(|_| self.model.has_transitions())
+        else {
+            let error = Diagnostic::error(
+                command.body.span,
+                "`decreases` proves `eventually p` or `can eventually p`, in a model with transitions",
+            );
+            self.report(error.with_help("either may stand under `always`, and after `implies`"));
+            return None;
+        };
         let short = self.state_formula(goal, false);
         let measures = command
             .decreases
@@ -89,6 +253,14 @@ impl<'a> Lowerer<'a> {
                 self.number(&value)
             })
             .collect_vec();
+        if command.every.is_some() || command.lemmas_only {
+            if is_possibility {
+                self.report(Diagnostic::error(command.body.span, "`can eventually` needs a measure that some single step lowers, and the transitions themselves"));
+            }
+            return Some(self.strided_measure(problem, premises, short, &measures));
+        }
+        self.install_actions(problem, false);
+        self.start_anywhere(problem, premises, false);
         let mut failures = Vec::new();
         for (expr, Number { present, value }) in command.decreases.iter().zip(&measures) {
             let zero = self.g.int(0);

@@ -64,7 +64,7 @@ pub enum Purpose {
     Condition,
     /// All the reachable states, in the command's scope.
     Explore,
-    /// A state (or step) where the command's `decreases` fails; `none` proves the command.
+    /// A state or a few steps where the command's `decreases` or `using only` fails; `none` proves it.
     /// [`Lowered::failed_obligation`] reads the witness.
     Measure,
     /// A shortest path that ends with a step that sets a number out of range or overfills a

@@ -133,8 +133,8 @@ impl Lowerer<'_> {
         }
     }
 
-    /// The declarations, the facts, the lemmas and, if `started`, the `init` blocks.
-    pub fn premises(&mut self, started: bool) -> Premises {
+    /// The declarations, the facts, the `init` blocks and the lemmas.
+    pub fn premises(&mut self) -> Premises {
         let (model, mut premises) = (self.model, Premises::default());
         let (late, early): (Vec<_>, Vec<_>) = model.facts.iter().partition(|fact| {
             self.syntax
@@ -184,23 +184,57 @@ impl Lowerer<'_> {
         late.into_iter()
             .for_each(|fact| self.add_fact(&mut premises.other, &fact.body, &describe(&fact.name)));
         match &self.command.from {
-            _ if !started => {}
             Some(from) => self.add_fact(&mut premises.other, from, "the command's `from`"),
             None => model
                 .inits
                 .iter()
                 .for_each(|init| self.add_fact(&mut premises.other, &init.body, "`init`")),
         }
+        premises.lemmas = self.lemmas(&premises.other);
+        premises
+    }
+
+    /// What the checks in `using` say. What one says of the first state holds wherever a run could
+    /// have started, since the rest of the run from there is a run too.
+    fn lemmas(&mut self, start: &Parts) -> Parts {
+        let (model, mut parts) = (self.model, Parts::default());
+        let first = start
+            .first
+            .iter()
+            .map(|constraint| constraint.formula)
+            .filter(|&formula| !self.g.is_rigid(formula))
+            .collect_vec();
+        let could_start = if model.has_transitions() && start.temporal.is_empty() {
+            self.g.and(first)
+        } else {
+            NodeId::FALSE
+        };
         for lemma in self.command.using.iter().map(|&id| &model[id]) {
-            if !self.syntax.summary(model, &lemma.body).traits.branches {
-                let (formula, origin) = (
-                    self.formula(&lemma.body),
-                    self.site(lemma.span, format!("the lemma `{}`", lemma.name)),
-                );
-                self.sort_into(&mut premises.lemmas, formula, origin, false);
+            if self.syntax.summary(model, &lemma.body).traits.branches {
+                continue;
+            }
+            let (formula, origin) = (
+                self.formula(&lemma.body),
+                self.site(lemma.span, format!("the lemma `{}`", lemma.name)),
+            );
+            for part in self
+                .g
+                .conjuncts(formula)
+                .into_iter()
+                .filter(|&part| !self.g.mentions(part, Mentions::PAST))
+                .collect_vec()
+            {
+                let negated = self.g.not(part);
+                let is_lasting = self.g.is_rigid(part) || eventually_of(&self.g, negated).is_some();
+                let lasting = if is_lasting {
+                    part
+                } else {
+                    self.g.implies(could_start, part)
+                };
+                self.sort_into(&mut parts, lasting, origin, true);
             }
         }
-        premises
+        parts
     }
 
     /// Refuses a variable that no transition writes but a fact ties to one that changes.
@@ -263,8 +297,14 @@ impl Lowerer<'_> {
                     .into_iter()
                     .flatten(),
             );
-            return;
+        } else {
+            self.install_free_steps(problem);
         }
+    }
+
+    /// Adds the one action by which any variable may take any value.
+    pub fn install_free_steps(&mut self, problem: &mut Problem) {
+        self.takes_free_steps = true;
         let mut action = Action {
             name: "step".into(),
             inputs: Vec::new(),

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use invar_ir::{Mentions, NodeId, Op, Rewriter, Role, Var, VarId};
+use invar_ir::{Mentions, NodeId, Op, Rewriter, Sort, VarId};
 use rustc_hash::FxHashMap;
 
 use super::lowerer::Lowerer;
 use super::value::{Table, Val};
+use crate::model::Expr;
 
 /// Whatever makes a formula more than a state formula.
 pub const BEYOND_A_STATE: Mentions = Mentions::NEXT.with(Mentions::TAKEN).with(TEMPORAL);
@@ -20,8 +21,8 @@ pub struct Primes {
     /// In a transition's body: the new values of the variables that it writes.
     updates: Option<FxHashMap<VarId, NodeId>>,
     shift: Option<Rewriter>,
-    /// For `x''`: pairs of a variable and the one that always holds its next value.
-    pub prophecies: Vec<(VarId, VarId)>,
+    /// The results for nodes that already look beyond one state.
+    further: FxHashMap<NodeId, NodeId>,
 }
 
 impl Lowerer<'_> {
@@ -51,54 +52,85 @@ impl Lowerer<'_> {
 
     /// The node's value in the next state.
     pub fn shifted(&mut self, node: NodeId) -> NodeId {
-        let Primes {
-            updates,
-            shift,
-            prophecies,
-            ..
-        } = &mut self.primes;
-        let rewriter = shift.get_or_insert_with(|| {
-            Rewriter::new(Mentions::STATE | Mentions::LABEL | BEYOND_A_STATE)
-        });
-        let mut is_misplaced = false;
-        let result = rewriter.apply_with(&mut self.g, node, |g, id, _| match g[id].op {
-            Op::Var(var) if g[var].role == Role::State => Some(match updates {
-                Some(updates) => updates.get(&var).copied().unwrap_or(id),
-                None => g.next(var),
-            }),
-            Op::Next(var) => {
-                let known = prophecies
-                    .iter()
-                    .find(|pair| pair.0 == var)
-                    .map(|pair| pair.1);
-                let prophecy = known.unwrap_or_else(|| {
-                    g.declare(Var {
-                        name: format!("{}'", g[var].name),
-                        ..g[var].clone()
-                    })
-                });
-                prophecies.extend(known.is_none().then_some((var, prophecy)));
-                Some(g.next(prophecy))
-            }
-            Op::After | Op::Until | Op::Before | Op::Since => Some(g.after(id)),
-            Op::Var(_) | Op::Taken(_) => {
-                is_misplaced = true;
-                Some(id)
-            }
-            _ => None,
-        });
-        if is_misplaced {
-            self.fail("`taken`, `can`, `must` and `force` cannot stand under a prime");
+        if self.g.mentions(node, Mentions::LABEL) {
+            self.fail("`can`, `must` and `force` cannot stand under a prime");
+            return node;
+        } else if self.g.mentions(node, BEYOND_A_STATE) {
+            let further = self
+                .primes
+                .further
+                .get(&node)
+                .copied()
+                .unwrap_or_else(|| self.shifted_further(node));
+            self.primes.further.insert(node, further);
+            return further;
         }
-        result
+        let Primes { updates, shift, .. } = &mut self.primes;
+        let rewriter = shift.get_or_insert_with(|| Rewriter::new(Mentions::STATE));
+        rewriter.apply_with(&mut self.g, node, |g, id, _| match (&g[id].op, &updates) {
+            (&Op::Var(var), Some(updates)) => Some(updates.get(&var).copied().unwrap_or(id)),
+            (&Op::Var(var), None) => Some(g.next(var)),
+            _ => None,
+        })
+    }
+
+    /// For `x''` and the like: the value rebuilt from `after` of each of its bits.
+    fn shifted_further(&mut self, node: NodeId) -> NodeId {
+        let (sort, range) = (self.g[node].sort, self.g[node].range);
+        match sort {
+            Sort::Bool => self.g.after(node),
+            _ if self.g.mentions(node, TEMPORAL) => {
+                let args: Vec<NodeId> = self.g[node]
+                    .args
+                    .clone()
+                    .into_iter()
+                    .map(|arg| self.shifted(arg))
+                    .collect();
+                self.g.with_args(node, &args)
+            }
+            Sort::Bits(width) => {
+                let bits: Vec<NodeId> = (0..width).map(|at| self.g.bit_at(node, at)).collect();
+                let bits: Vec<NodeId> = bits.into_iter().map(|bit| self.g.after(bit)).collect();
+                self.g.pack(&bits)
+            }
+            Sort::Int if range.size() < 1 << 126 => {
+                let above_least = self.g.offset(node, -range.lo);
+                let word = self
+                    .g
+                    .to_bits((range.size() - 1).max(1).ilog2() + 1, above_least);
+                let later = self.shifted(word);
+                let later = self.g.to_int(later);
+                let later = self.g.offset(later, range.lo);
+                self.g.clamp(later, range)
+            }
+            Sort::Array { len: Some(len), .. } => {
+                let cells: Vec<NodeId> = (0..len).map(|at| self.g.read_at(node, at)).collect();
+                let cells: Vec<NodeId> = cells.into_iter().map(|cell| self.shifted(cell)).collect();
+                self.g.array(&cells)
+            }
+            _ => {
+                self.fail("a number without a bound can be primed only once");
+                node
+            }
+        }
     }
 
     pub fn after(&mut self, formula: NodeId) -> NodeId {
-        if self.g.mentions(formula, BEYOND_A_STATE | Mentions::LABEL) {
+        if self.g.mentions(formula, Mentions::LABEL) {
             self.g.after(formula)
         } else {
             self.shifted(formula)
         }
+    }
+
+    /// Lowers the operand of a prime or of `after`, which in a transition's body must speak of one state.
+    pub fn eval_for_next_state(&mut self, operand: &Expr) -> Val {
+        if self.primes.updates.is_some()
+            && self.syntax.summary(self.model, operand).traits.looks_ahead
+        {
+            self.fail("a transition may speak only of the state and the next state");
+        }
+        self.eval(operand)
     }
 
     pub fn primed(&mut self, value: &Val) -> Val {

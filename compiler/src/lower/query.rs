@@ -36,7 +36,7 @@ impl Lowerer<'_> {
                 is_check && !model.has_transitions() && model.variables().next().is_some()
             }
             Purpose::Condition => is_check && self.condition_of(&command.body).is_some(),
-            Purpose::Measure => !command.decreases.is_empty(),
+            Purpose::Measure => command.has_obligations(),
             Purpose::Fault => model.has_transitions(),
             Purpose::Answer | Purpose::Premises | Purpose::Explore => true,
         };
@@ -52,7 +52,7 @@ impl Lowerer<'_> {
         } else if purpose == Purpose::WithoutOverflow {
             self.declare_poison();
         }
-        let premises = self.premises(purpose != Purpose::Measure);
+        let premises = self.premises();
         let mut problem = Problem::default();
         problem.query.kind = match purpose {
             Purpose::Explore => self.explore(&mut problem, &premises),
@@ -104,27 +104,6 @@ impl Lowerer<'_> {
 
     /// Lists the variables, and frees the quantified ones that a back end can simply choose.
     fn complete(&mut self, problem: &mut Problem) {
-        for (var, prophecy) in self.primes.prophecies.clone() {
-            let input = self.g.declare(Var {
-                role: Role::Input,
-                ..self.g[prophecy].clone()
-            });
-            let (foreseen, next, origin) = (
-                self.g.var(prophecy),
-                self.g.next(var),
-                self.site(self.command.span, "a repeated prime"),
-            );
-            problem.state.push(prophecy);
-            problem.every_step.inputs.push(input);
-            problem
-                .every_step
-                .updates
-                .push((prophecy, self.g.var(input)));
-            problem.every_step.constraints.push(Constraint {
-                formula: self.g.eq(foreseen, next),
-                origin,
-            });
-        }
         if !matches!(problem.query.kind, QueryKind::Explore) {
             for constraint in &mut problem.init {
                 constraint.formula =

@@ -125,7 +125,7 @@ impl Lowerer<'_> {
             ));
             return None;
         }
-        let prophecies = self.primes.prophecies.len();
+
         let mut body = Body::default();
         body.inputs.clone_from(&case.vars);
         let (demand, effect) = self.with_updates(None, |this| {
@@ -151,12 +151,10 @@ impl Lowerer<'_> {
             .iter()
             .map(|update| update.1)
             .chain([attempted]);
-        if prophecies < self.primes.prophecies.len()
-            || parts.any(|part| {
-                self.g
-                    .mentions(part, TEMPORAL | Mentions::LABEL | Mentions::TAKEN)
-            })
-        {
+        if parts.any(|part| {
+            self.g
+                .mentions(part, TEMPORAL | Mentions::LABEL | Mentions::TAKEN)
+        }) {
             self.report(Diagnostic::error(
                 transition.span,
                 format!(

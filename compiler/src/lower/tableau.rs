@@ -15,8 +15,8 @@
 use std::collections::BTreeMap;
 
 use invar_ir::{
-    Constraint, Fairness, Graph, Interval, Mentions, NodeId, Op, Origin, Problem, Role, Sort, Var,
-    VarId,
+    Constraint, Fairness, Graph, Interval, Mentions, NodeId, Op, Origin, Problem, Rewriter, Role,
+    Sort, Var, VarId,
 };
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -54,8 +54,6 @@ pub struct Tableau<'p> {
     looping: NodeId,
     now: FxHashMap<(Literal, u32), NodeId>,
     monitors: BTreeMap<(Owner, u32), Monitor>,
-    /// Temporal formulas inside other operators, whose truth each step guesses exactly.
-    embedded: Vec<NodeId>,
 }
 
 fn past_depth(g: &Graph, formula: NodeId) -> u32 {
@@ -97,7 +95,12 @@ pub fn is_finitely_shown(g: &Graph, formula: NodeId) -> bool {
                         .map(|&arg| (arg, holds != (node.op == Op::Not), in_past)),
                 );
             }
-            _ => return false,
+            Op::Exists => return false,
+            _ => pending.extend(
+                node.args
+                    .iter()
+                    .flat_map(|&arg| [(arg, true, in_past), (arg, false, in_past)]),
+            ),
         }
     }
     true
@@ -126,7 +129,6 @@ pub fn reduce(problem: &mut Problem, constraint: Constraint, is_bounded: bool) -
         looping: NodeId::TRUE,
         now: FxHashMap::default(),
         monitors: BTreeMap::new(),
-        embedded: Vec::new(),
     };
     let closes_loop = tableau.declare_loop();
     for pass in 0..=tableau.last_pass_of(formula) {
@@ -255,10 +257,7 @@ impl Tableau<'_> {
                 });
                 self.monitors[&(owner, pass)].next
             }
-            _ => {
-                let exact = self.exact(id, pass);
-                self.g().eq(exact, positive.into())
-            }
+            _ => self.holds_exactly((id, positive), pass),
         };
         self.now.insert(((id, positive), pass), result);
         result
@@ -279,32 +278,34 @@ impl Tableau<'_> {
         unfold(self.g(), hold, goal, positive, again)
     }
 
-    /// The node with a guess, checked both ways, for each temporal operator inside it.
-    fn exact(&mut self, id: NodeId, pass: u32) -> NodeId {
-        let mut rebuilt: FxHashMap<NodeId, NodeId> = FxHashMap::default();
+    /// The temporal operators that stand directly inside a node that is no connective.
+    fn embedded_in(&self, id: NodeId) -> Vec<NodeId> {
         let g = &self.problem.graph;
-        let is_operator = |g: &Graph, id: NodeId| {
-            matches!(g[id].op, Op::After | Op::Until | Op::Before | Op::Since)
-        };
-        for inner in g.cone_until([id], |id| !g.mentions(id, TEMPORAL) || is_operator(g, id)) {
-            let mut args = self.g()[inner].args.clone();
-            for arg in &mut args {
-                if is_operator(self.g(), *arg) && !rebuilt.contains_key(arg) {
-                    let (_, guess) = self.flag("truth", Role::Input);
-                    let (holds, fails) = (
-                        self.holds((*arg, true), pass),
-                        self.holds((*arg, false), pass),
-                    );
-                    let right = self.g().ite(guess, holds, fails);
-                    self.require(self.active(pass), right);
-                    self.embedded.push(*arg);
-                    rebuilt.insert(*arg, guess);
-                }
-                *arg = rebuilt.get(arg).copied().unwrap_or(*arg);
-            }
-            rebuilt.insert(inner, self.g().with_args(inner, &args));
+        let is_operator =
+            |id: NodeId| matches!(g[id].op, Op::After | Op::Until | Op::Before | Op::Since);
+        let around = g.cone_until([id], |id| !g.mentions(id, TEMPORAL) || is_operator(id));
+        around
+            .into_iter()
+            .flat_map(|outer| g[outer].args.clone())
+            .filter(|&arg| is_operator(arg))
+            .unique()
+            .collect()
+    }
+
+    /// As [`Tableau::holds`], for a node that needs the exact truth of the operators inside it.
+    fn holds_exactly(&mut self, (id, positive): Literal, pass: u32) -> NodeId {
+        let (mut exact, mut parts) = (Rewriter::new(TEMPORAL), Vec::new());
+        for operator in self.embedded_in(id) {
+            let (holds, fails) = (
+                self.holds((operator, true), pass),
+                self.holds((operator, false), pass),
+            );
+            exact.replace(operator, holds);
+            parts.push(self.g().or([holds, fails]));
         }
-        rebuilt[&id]
+        let value = exact.apply(self.g(), id);
+        parts.push(self.g().eq(value, positive.into()));
+        self.g().and(parts)
     }
 
     /// Gives the guess and the state of a new promise.
@@ -406,12 +407,6 @@ impl Tableau<'_> {
         self.require(root.next, NodeId::FALSE);
         let mut needs: BTreeMap<Literal, Vec<NodeId>> =
             BTreeMap::from([((formula, true), vec![self.g().var(root.state)])]);
-        needs.extend(
-            self.embedded
-                .iter()
-                .flat_map(|&id| [(id, true), (id, false)])
-                .map(|literal| (literal, vec![NodeId::TRUE])),
-        );
         while let Some(((id, positive), reasons)) = needs.pop_last() {
             let (op, mut args, mut needed) = (
                 self.g()[id].op.clone(),
@@ -465,7 +460,14 @@ impl Tableau<'_> {
                 (Op::Before | Op::Since, _) => args
                     .iter()
                     .for_each(|&arg| need(self.g(), arg, positive, NodeId::TRUE)),
-                _ => {}
+                _ => {
+                    for operator in self.embedded_in(id) {
+                        let mut fails = needed;
+                        let holds = self.take_if_true((operator, true), &mut fails);
+                        need(self.g(), operator, true, holds);
+                        need(self.g(), operator, false, fails);
+                    }
+                }
             }
         }
     }

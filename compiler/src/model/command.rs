@@ -25,13 +25,26 @@ pub struct Command {
     pub guided: Option<Expr>,
     /// The measures, in dictionary order.
     pub decreases: Vec<Expr>,
+    /// How many moves the measure takes to fall, if not one.
+    pub every: Option<Expr>,
+    /// How many moves may pass before it starts to.
+    pub opening: Option<Expr>,
     /// Checks to assume. They form no cycle.
     pub using: Vec<CommandId>,
+    /// `using only`: the property must follow from the lemmas, with the transitions set aside.
+    pub lemmas_only: bool,
     pub with: Vec<(GlobalId, Expr)>,
     /// Replaces every `init`.
     pub from: Option<Expr>,
     pub distinct: Vec<Expr>,
     pub expect: Vec<Expectation>,
+}
+
+impl Command {
+    /// Whether it is proved by obligations, whose failure says nothing against the property.
+    pub fn has_obligations(&self) -> bool {
+        !self.decreases.is_empty() || self.lemmas_only
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,6 +28,9 @@ fn plain_command(name: String, kind: CommandKind, body: Expr, span: Span) -> Com
         counting: None,
         guided: None,
         decreases: Vec::new(),
+        every: None,
+        opening: None,
+        lemmas_only: false,
         using: Vec::new(),
         with: Vec::new(),
         from: None,
@@ -135,6 +138,9 @@ impl<'a> Resolver<'a> {
             .iter()
             .flat_map(|measure| self.measures(measure))
             .collect();
+        [command.every, command.opening] = [&written.every, &written.opening]
+            .map(|moves| Some(self.number(moves.as_ref()?).ok()?.expr));
+        command.lemmas_only = written.lemmas_only && command.kind == CommandKind::Check;
         command.with = written
             .with
             .iter()

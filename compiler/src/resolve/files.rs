@@ -3,8 +3,8 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use invar_grammar::ast::{self, ExprKind, ItemKind, UnaryOp};
 use invar_grammar::Dialect;
+use invar_grammar::ast::{self, ExprKind, ItemKind, UnaryOp};
 use rustc_hash::FxHashMap;
 
 use super::library;

@@ -46,6 +46,12 @@ impl Builder<'_> {
         };
         let clause = |rule| child(pair, rule);
         let exprs = |rule| clause(rule).map_or(Ok(Vec::new()), |it| self.exprs(&it));
+        let moves = |rule| {
+            clause(Rule::decreases)
+                .and_then(|it| child(&it, rule))
+                .map(|it| self.amount(&it))
+                .transpose()
+        };
         let mut overall =
             children(pair, Rule::scopes).filter_map(|scopes| child(&scopes, Rule::overall));
         let command = Command {
@@ -71,6 +77,9 @@ impl Builder<'_> {
                 .transpose()?,
             guided: exprs(Rule::guided)?.pop(),
             decreases: exprs(Rule::decreases)?,
+            every: moves(Rule::stride)?,
+            opening: moves(Rule::opening)?,
+            lemmas_only: clause(Rule::using).is_some_and(|it| has(&it, Rule::ONLY)),
             using: clause(Rule::using).map_or(Vec::new(), |it| self.names(&it)),
             with: self.settings(pair)?,
             from: clause(Rule::from).map(|it| self.body(&it)).transpose()?,

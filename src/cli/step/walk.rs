@@ -102,6 +102,7 @@ impl Source {
         (
             command.decreases,
             command.using,
+            command.lemmas_only,
             command.distinct,
             command.expect,
         ) = Default::default();
