@@ -114,7 +114,7 @@ impl<'m> Evaluator<'m> {
                 }
                 Ok(())
             }
-            (_, bound) => bound.map_or(Ok(()), |bound| visit(&[], &self.domain(bound, at)?)),
+            (_, bound) => bound.map_or(Ok(()), |bound| visit(&[], &*self.domain(bound, at)?)),
         }
     }
 

@@ -8,6 +8,7 @@ use super::atoms::{Atoms, Id};
 use super::env::At;
 use super::region::Region;
 use super::rel::Rel;
+use super::traits::Traits;
 use super::{Eval, Evaluator};
 use crate::Span;
 use crate::model::{Bound, Mult, Shape};
@@ -33,6 +34,9 @@ pub enum Form {
         element: Rc<Domain>,
     },
 }
+
+/// What a bound depends on, and its domain for one [`super::path::Snapshot::rigid`].
+pub type KnownDomain = (Traits, Option<(u64, Rc<Domain>)>);
 
 /// One side of an arrow.
 pub struct Side {
@@ -179,8 +183,22 @@ impl Choices {
 pub type SlotVisitor<'a> = dyn FnMut(&[Id], &Domain) -> Eval<()> + 'a;
 
 impl<'m> Evaluator<'m> {
-    pub(super) fn domain(&self, bound: &'m Bound, at: At<'_, 'm>) -> Eval<Domain> {
-        self.shaped(bound.mult, &bound.shape, bound.span, at)
+    /// Remembered if the bound has no free name and reads no variable.
+    pub(super) fn domain(&self, bound: &'m Bound, at: At<'_, 'm>) -> Eval<Rc<Domain>> {
+        let (key, rigid) = (&raw const *bound, at.path.states[0].rigid);
+        let traits = match self.domains.borrow().get(&key) {
+            Some((traits, Some((made_for, domain)))) if traits.is_empty() || *made_for == rigid => return Ok(domain.clone()),
+            Some((traits, _)) => *traits,
+            None => bound.shape.exprs().into_iter().map(|expr| self.info(expr)).fold(Traits::empty(), |traits, info| {
+                traits | (info.traits - Traits::HEAVY - Traits::WIDE) | if info.free.is_empty() { Traits::empty() } else { Traits::STATE }
+            }),
+        };
+        let (domain, wrapped) = self.watch_wraps(|| self.shaped(bound.mult, &bound.shape, bound.span, at));
+        self.note_wrap(wrapped);
+        let domain = Rc::new(domain?);
+        let lasts = Traits::RIGID.contains(traits) && wrapped.is_none();
+        self.domains.borrow_mut().insert(key, (traits, lasts.then(|| (rigid, domain.clone()))));
+        Ok(domain)
     }
 
     fn shaped(&self, mult: Mult, shape: &'m Shape, span: Span, at: At<'_, 'm>) -> Eval<Domain> {
@@ -225,7 +243,7 @@ impl<'m> Evaluator<'m> {
         Ok(domain)
     }
 
-    pub(super) fn arrow(&self, mult: Mult, [left, right]: [Domain; 2], span: Span) -> Eval<Domain> {
+    fn arrow(&self, mult: Mult, [left, right]: [Domain; 2], span: Span) -> Eval<Domain> {
         let size = |side: &Domain, other: &Domain| match side.rows.size() {
             None if !other.fits(&Rel::Empty, &self.atoms) => {
                 Ok(Some(self.list(&side.rows, span)?.len() as u128))

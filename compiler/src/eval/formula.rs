@@ -6,7 +6,7 @@ use super::atoms::Id;
 use super::env::At;
 use super::rel::Rel;
 use super::{Eval, Evaluator, Stop};
-use crate::model::{Expr, ExprKind, Quantifier};
+use crate::model::{Expr, ExprKind, Quantifier, Stored};
 
 /// Whether `no`, `some`, `lone` or `one` holds of this many.
 pub fn counts(quantifier: Quantifier, count: usize) -> bool {
@@ -98,15 +98,13 @@ impl<'m> Evaluator<'m> {
                     .collect::<Eval<_>>()?;
                 Ok(parts.iter().flat_map(Rel::rows).all_unique())
             }
-            TotalOrder {
-                elements,
-                first,
-                next,
-            } => Ok(is_total_order(
-                &self.value(elements, at)?,
-                &self.value(first, at)?,
-                &self.value(next, at)?,
-            )),
+            TotalOrder { elements, first, next } => {
+                let (set, first, next) = (self.value(elements, at)?, self.value(first, at)?, self.value(next, at)?);
+                let order = chain(&first, &next, set.len());
+                Ok(Rel::set(order.clone()) == set
+                    && order_relations(&order) == [first, next]
+                    && self.declared_order(elements, at)?.is_none_or(|declared| declared == order))
+            }
             Temporal(op, inner) => self.temporal(expr, *op, inner, at),
             TemporalBinary(op, left, right) => self.temporal_binary(expr, *op, left, right, at),
             Within(moves, goal) => self.within(moves, goal, at),
@@ -130,6 +128,17 @@ impl<'m> Evaluator<'m> {
         }
     }
 
+    /// The only order that `elements` may have, if it is an enum.
+    pub(super) fn declared_order(&self, elements: &Expr, at: At<'_, 'm>) -> Eval<Option<Vec<Id>>> {
+        match *elements.kind {
+            ExprKind::Stored(Stored::Sig(sig)) if self.model[sig].is_enum => {
+                let atoms = |&child| Ok(self.read(Stored::Sig(child), at)?.cells().to_vec());
+                self.children[sig.index()].iter().map(atoms).flatten_ok().collect::<Eval<_>>().map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
     pub(super) fn values_of(&self, exprs: &'m [Expr], at: At<'_, 'm>) -> Eval<Vec<Rel>> {
         exprs.iter().map(|expr| self.value(expr, at)).collect()
     }
@@ -149,9 +158,7 @@ pub fn chain(first: &Rel, next: &Rel, limit: usize) -> Vec<Id> {
         .collect()
 }
 
-fn is_total_order(elements: &Rel, first: &Rel, next: &Rel) -> bool {
-    if elements.is_empty() {
-        return first.is_empty() && next.is_empty();
-    }
-    next.len() + 1 == elements.len() && Rel::set(chain(first, next, elements.len())) == *elements
+/// The first atom of an order, and its successor relation.
+pub fn order_relations(order: &[Id]) -> [Rel; 2] {
+    [Rel::set(order.first().copied()), Rel::new(2, order.windows(2).flatten().copied().collect())]
 }

@@ -49,6 +49,11 @@ struct Assigned {
 }
 
 impl Assigned {
+    fn settle(&mut self, cell: Vec<Id>, value: &Rel) {
+        self.rows.extend(under(&cell, value).cells());
+        self.settled.insert(cell);
+    }
+
     fn is_settled(&self, row: &[Id]) -> bool {
         (0..=row.len()).any(|length| self.settled.contains(&row[..length]))
     }
@@ -143,10 +148,7 @@ impl<'m> Evaluator<'m> {
             match (content, cell, &place.elements) {
                 (Content::Equal(expr, env, _), Some(cell), _) => {
                     match if_known(self.value(expr, at(env)))? {
-                        Some(value) => {
-                            assigned.rows.extend(under(&cell, &value).cells());
-                            assigned.settled.insert(cell);
-                        }
+                        Some(value) => assigned.settle(cell, &value),
                         None => assigned.waits = true,
                     }
                 }
@@ -155,6 +157,7 @@ impl<'m> Evaluator<'m> {
                         if_known(self.region(expr, at(env)))?.map(|limit| (place.clone(), limit)),
                     );
                 }
+                (Content::Given(value), Some(cell), _) => assigned.settle(cell, value),
                 (Content::Full, Some(cell), Some(elements)) => {
                     let rows = under(&cell, elements);
                     assigned.rows.extend(rows.cells());

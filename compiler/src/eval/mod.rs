@@ -53,7 +53,7 @@ use rustc_hash::FxHashMap;
 use crate::Span;
 use crate::diagnostic::Diagnostic;
 use crate::instance::{Trace, World};
-use crate::model::{Command, CommandId, LocalId, Model, SigId, SigKind, Stored};
+use crate::model::{Bound, Command, CommandId, LocalId, Model, SigId, SigKind, Stored};
 use logic::WrapId;
 use rel::Rel;
 
@@ -86,6 +86,7 @@ pub struct Evaluator<'m> {
     call_depth: Cell<u32>,
     substitution_depth: Cell<u32>,
     calls: RefCell<FxHashMap<env::CallKey, env::CallResult>>,
+    domains: RefCell<FxHashMap<*const Bound, domain::KnownDomain>>,
     /// The current trace's witnesses.
     hints: RefCell<FxHashMap<LocalId, Vec<Rel>>>,
     wraps: RefCell<IndexSet<Wrapped>>,
@@ -121,6 +122,7 @@ impl<'m> Evaluator<'m> {
             call_depth: Cell::new(0),
             substitution_depth: Cell::new(0),
             calls: Default::default(),
+            domains: Default::default(),
             hints: Default::default(),
             wraps: Default::default(),
             wrapped: Cell::new(None),

@@ -1,5 +1,7 @@
 //! Relations that may be too large to list, such as `bits[32]`, but can be asked for a member.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
 
 use super::atoms::{Atoms, Id};
@@ -16,7 +18,7 @@ pub enum Region {
     Listed(Rel),
     /// Both ends are included; `i128::MAX` stands for no end.
     Interval(i128, i128),
-    Records(RecordId, Vec<Domain>),
+    Records(RecordId, Vec<Rc<Domain>>),
     /// With the arity of the left side.
     Product(Box<[Region; 2]>, usize),
     Union(Box<[Region; 2]>),
@@ -58,7 +60,7 @@ impl Region {
             Region::Interval(low, high) if low > high => 0,
             Region::Interval(low, high) => high.abs_diff(*low).saturating_add(1),
             Region::Records(_, domains) => {
-                domains.iter().map(Domain::most).product::<f64>() as u128
+                domains.iter().map(|domain| domain.most()).product::<f64>() as u128
             }
             Region::Product(sides, _) => sides[0].most().saturating_mul(sides[1].most()),
             Region::Union(sides) => sides[0].most().saturating_add(sides[1].most()),
@@ -160,7 +162,7 @@ impl<'m> Evaluator<'m> {
             }
             Region::Records(record, domains) => {
                 self.reserve(region.most().saturating_mul(16), span)?;
-                let values = |domain| Ok(self.values(domain, span)?.collect_vec());
+                let values = |domain: &Rc<Domain>| Ok(self.values(domain, span)?.collect_vec());
                 let fields: Vec<Vec<Rel>> = domains.iter().map(values).collect::<Eval<_>>()?;
                 Rel::set(
                     fields

@@ -315,13 +315,11 @@ impl<'a, 'm> Replay<'a, 'm> {
     fn answer(&mut self, claim: Claim) -> Checked {
         let (evaluator, command) = (self.evaluator, self.evaluator.command);
         let is_lasso = self.path.loop_to.is_some();
+        let is_branching = evaluator.info(&command.body).traits.contains(Traits::BRANCHING);
         let may_be_finite = evaluator.has_transitions
             || claim == Claim::BadPrefix
             || command.kind == CommandKind::Reach
-            || evaluator
-                .info(&command.body)
-                .traits
-                .contains(Traits::BRANCHING);
+            || is_branching;
         if !is_lasso && !may_be_finite {
             return invalid(
                 None,
@@ -329,16 +327,10 @@ impl<'a, 'm> Replay<'a, 'm> {
                 "the trace does not loop, and only infinite runs count",
             );
         }
-        let starved = self.attempt(command.span, || self.starved())?;
-        if let (Some(Some(id)), None) = (starved, self.trace.goal_at) {
-            let transition = &evaluator.model[id];
-            return invalid(
-                transition.span,
-                None,
-                format!("the loop is not fair to `{}`", transition.name),
-            );
+        // Only a fair run can serve as the example for a `can` or `must`.
+        if is_branching {
+            self.fairness()?;
         }
-        self.path.is_run = starved == Some(None) && (is_lasso || evaluator.has_transitions);
         self.length(claim)?;
         if !self.passes(command.body.span, || self.goal_is_met())? {
             let message = match command.kind {
@@ -348,8 +340,26 @@ impl<'a, 'm> Replay<'a, 'm> {
             };
             return invalid(command.body.span, None, message);
         }
+        if !is_branching {
+            self.fairness()?;
+        }
         let cost = self.attempt(command.span, || self.cost())?;
         self.found.get_mut().cost = cost.flatten();
+        Ok(())
+    }
+
+    fn fairness(&mut self) -> Checked {
+        let (evaluator, command) = (self.evaluator, self.evaluator.command);
+        let starved = self.attempt(command.span, || self.starved())?;
+        if let (Some(Some(id)), None) = (starved, self.trace.goal_at) {
+            let transition = &evaluator.model[id];
+            return invalid(
+                transition.span,
+                None,
+                format!("the loop is not fair to `{}`", transition.name),
+            );
+        }
+        self.path.is_run = starved == Some(None) && (self.path.loop_to.is_some() || evaluator.has_transitions);
         Ok(())
     }
 

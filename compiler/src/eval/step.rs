@@ -334,13 +334,13 @@ impl<'m> Evaluator<'m> {
         Ok(None)
     }
 
-    /// Whether `row` leaves `domain` by its length as a sequence, or by a number after its first `indices` columns.
+    /// Whether `row` leaves `domain` by an index of a sequence, or by a number after its first `indices` columns.
     fn overflows(&self, domain: &Domain, row: &[Id], indices: usize) -> bool {
         match &domain.form {
             Form::Seq { capacity, element } => {
                 self.atoms
                     .as_number(row[0])
-                    .is_some_and(|index| index >= *capacity)
+                    .is_some_and(|index| !(0..*capacity).contains(&index))
                     || self.overflows(element, &row[1..], indices.saturating_sub(1))
             }
             Form::Arrow(sides) => {

@@ -6,6 +6,7 @@
 use itertools::Itertools;
 
 use super::env::{At, Env};
+use super::formula::order_relations;
 use super::logic::if_known;
 use super::place::{Place, Target};
 use super::rel::Rel;
@@ -22,6 +23,7 @@ pub enum Content<'m> {
     Any,
     Equal(&'m Expr, Env<'m>, Span),
     Within(&'m Expr, Env<'m>),
+    Given(Rel),
     /// Every element is there.
     Full,
     Empty,
@@ -198,6 +200,10 @@ impl<'m> Evaluator<'m> {
                 };
                 self.both(found, vec![aim.way(unassigned(places))], aim)
             }
+            ExprKind::TotalOrder { elements, first, next } if is_first => match if_known(self.orders(elements, [first, next], at))? {
+                Some(ways) => Ok(ways),
+                None => self.leaf(expr, aim, at),
+            },
             ExprKind::Step(..) if !at.path.in_transition => self.leaf(expr, aim, at),
             ExprKind::Call(function, _)
                 if is_first && self.function_summary(*function).recursive =>
@@ -208,6 +214,22 @@ impl<'m> Evaluator<'m> {
                 Some((inner, env)) => self.nested(expr.span, || ways(inner, at.with(&env))),
                 None => self.leaf(expr, aim, at),
             },
+        }
+    }
+
+    /// A plan for each way of putting `elements` in order.
+    fn orders(&self, elements: &'m Expr, relations: [&'m Expr; 2], at: At<'_, 'm>) -> Eval<Vec<Way<'m>>> {
+        let place = |expr| self.place(expr, Target::First, at)?.filter(|place| place.is_exact).ok_or(Stop::Open);
+        let places = [place(relations[0])?, place(relations[1])?];
+        let plan = |order: Vec<_>| {
+            self.tick(16)?;
+            let writes = places.iter().cloned().zip(order_relations(&order));
+            Ok(Aim::Plan(Target::First).way(writes.map(|(place, value)| Write { place, content: Content::Given(value) })))
+        };
+        let set = self.value(elements, at)?;
+        match self.declared_order(elements, at)? {
+            Some(order) => Ok(vec![plan(order)?]),
+            None => set.cells().iter().copied().permutations(set.len()).map(plan).collect(),
         }
     }
 
