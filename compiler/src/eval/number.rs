@@ -54,6 +54,12 @@ impl<'m> Evaluator<'m> {
                 }
                 result
             }),
+            ExprKind::Abs(inner) => match operand(inner)? {
+                Some(negative @ ..0) => {
+                    self.arithmetic(ArithmeticOp::Subtract, 0, negative, expr.span)?
+                }
+                other => other,
+            },
             ExprKind::Arithmetic(op, left, right) => match operand(left)?.zip(operand(right)?) {
                 Some((left, right)) => self.arithmetic(*op, left, right, expr.span)?,
                 None => None,

@@ -34,6 +34,7 @@ impl<'m> Evaluator<'m> {
                 self.join(left, right, at)
             }
             Arithmetic(..)
+            | Abs(_)
             | Word { .. }
             | Wrap(_)
             | Total(_)

@@ -169,6 +169,11 @@ impl Lowerer<'_> {
                     this.word_operation(*op, width, a, b)
                 })
             }
+            ExprKind::Abs(a) => {
+                let number = self.eval_one(a, Self::number);
+                let value = self.g.abs(number.value);
+                self.maybe_number(number.present, value)
+            }
             ExprKind::Wrap(a) => self.eval_one(a, Self::wrapped),
             ExprKind::LeastInt | ExprKind::GreatestInt => {
                 let ints = self.ints();

@@ -139,20 +139,26 @@ impl Lowerer<'_> {
                 Interval::new(0, i128::from(size) - 1),
             );
             on_board.extend([number.present, self.g.within(number.value, axis)]);
-            let terms = [
-                self.g.scale(index, size.into()),
-                self.g.clamp(number.value, axis),
-            ];
+            let terms = [self.g.scale(index, size.into()), number.value];
             along.push(terms[1]);
             index = self.g.add(terms);
         }
-        let on_board = self.g.and(on_board);
+        let (on_board, last) = (self.g.and(on_board), self.cells(sig).len() as i128 - 1);
+        let index = self.g.clamp(index, Interval::new(0, last));
         if let Some(index) = self.g.as_int(index) {
             let cell = Val::Atom(self.cells(sig)[index as usize]);
             return self.guarded(on_board, &cell);
         }
         let cells = self.cells(sig).iter().copied().map(Some).collect();
-        self.storage.placed.insert((sig, index), along);
+        // Two sets of coordinates may give one index, each where the other is off the board.
+        let known = self
+            .storage
+            .placed
+            .entry((sig, index))
+            .or_insert_with(|| along.clone());
+        if *known != along {
+            known.clear();
+        }
         self.choice(on_board, index, cells)
     }
 

@@ -168,19 +168,23 @@ impl Lowerer<'_> {
 
     /// `scalar`, where its being in `set` is as `wanted`.
     fn keep_scalar(&mut self, scalar: &Val, set: &Val, wanted: bool) -> Val {
+        let mut scalar = scalar.clone();
         if let Val::Choice {
             guard,
             index,
             atoms,
-        } = scalar
-            && self.is_known(set)
+        } = &scalar
         {
             let kept = atoms
                 .iter()
-                .map(|atom| atom.filter(|&atom| self.holds_atom(set, atom) == wanted.into()))
+                .map(|atom| atom.filter(|&atom| self.holds_atom(set, atom) != (!wanted).into()))
                 .collect();
-            return self.choice(*guard, *index, kept);
+            scalar = self.choice(*guard, *index, kept);
+            if self.is_known(set) {
+                return scalar;
+            }
         }
+        let scalar = &scalar;
         let inside = self.meets(scalar, set);
         let keep = self.g.eq(inside, wanted.into());
         self.guarded(keep, scalar)

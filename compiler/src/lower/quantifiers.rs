@@ -51,7 +51,7 @@ impl<'a> Lowerer<'a> {
             (Form::Within(set), Mult::One)
                 if set.is_scalar() && !matches!(binding, Binding::Enumerate(_)) =>
             {
-                return vec![case(set.clone(), self.is_some(set))];
+                return vec![case(self.presumed(set), self.is_some(set))];
             }
             (Form::Within(set), Mult::One)
                 if !matches!(binding, Binding::Choose(_))

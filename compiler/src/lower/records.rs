@@ -10,7 +10,7 @@ use super::lowerer::Lowerer;
 use super::matrix::Entries;
 use super::value::Val;
 use crate::instance::{Atom, Relation};
-use crate::model::RecordId;
+use crate::model::{Mult, RecordField, RecordId};
 
 impl Lowerer<'_> {
     pub fn known_record(&mut self, id: RecordId, fields: &[Relation]) -> Val {
@@ -49,11 +49,23 @@ impl Lowerer<'_> {
             .collect();
         match self.g.and(sized) {
             NodeId::FALSE => self.empty(1),
-            present => Val::Record {
-                id,
-                present,
-                fields,
-            },
+            present => {
+                let is_single = |value: &Val, field: &RecordField| {
+                    value.is_scalar() && field.bound.mult == Mult::One
+                };
+                let fields = fields.iter().zip(&model[id].fields).map(|(value, field)| {
+                    if is_single(value, field) {
+                        self.presumed(value)
+                    } else {
+                        value.clone()
+                    }
+                });
+                Val::Record {
+                    id,
+                    present,
+                    fields: fields.collect(),
+                }
+            }
         }
     }
 

@@ -355,6 +355,21 @@ impl Lowerer<'_> {
         value
     }
 
+    /// A scalar as it is where it is present, which spares its users the test. Elsewhere it may be anything.
+    pub fn presumed(&mut self, scalar: &Val) -> Val {
+        let mut scalar = scalar.clone();
+        match &mut scalar {
+            Val::Choice { guard, .. }
+            | Val::Number { present: guard, .. }
+            | Val::Record { present: guard, .. } => *guard = NodeId::TRUE,
+            Val::Matrix(matrix) if let [(tuple, _)] = &matrix.entries[..] => {
+                return self.tuple(tuple);
+            }
+            _ => {}
+        }
+        scalar
+    }
+
     /// Where the atom of `value` lies in `domain`. `value` must hold at most one atom of the domain.
     pub fn position(&mut self, value: &Val, domain: &Domain) -> Position {
         if let Some(atom) = self.known_atom(value) {

@@ -83,6 +83,7 @@ pub enum ExprKind {
     Min(Expr),
     /// The greatest number in a set, if it has any.
     Max(Expr),
+    Abs(Expr),
     Arithmetic(ArithmeticOp, Expr, Expr),
     /// An operation on `bits[width]`. Operands (but for a shift's distance) and the result are taken
     /// modulo 2^width.
@@ -361,6 +362,7 @@ impl ExprKind {
             | Total(a)
             | Min(a)
             | Max(a)
+            | Abs(a)
             | Wrap(a)
             | Showing(_, a)
             | RecordField(_, _, a)

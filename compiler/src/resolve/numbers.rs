@@ -369,11 +369,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub(super) fn absolute(&mut self, number: Typed, span: Span) -> Typed {
-        let kind = self.naming(&number, span, |_, n| {
-            let zero = int(0, span);
-            let negated = exact(ArithmeticOp::Subtract, &zero, &n, span);
-            ExprKind::IfElse(formula(ExprKind::Less(n.clone(), zero), span), negated, n)
-        });
+        let kind = ExprKind::Abs(number.expr.clone());
         Typed::new(
             kind,
             span,

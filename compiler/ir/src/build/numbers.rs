@@ -72,13 +72,29 @@ impl Graph {
     }
 
     /// `x + c` as `x` and `c`, where `c` is small enough to negate and add freely.
-    fn split_offset(&self, id: NodeId) -> (NodeId, i128) {
-        let split = self
-            .operands(id, &Op::Add)
-            .and_then(|[base, offset]| Some((base, self.as_int(offset)?)));
-        split
-            .filter(|(_, offset)| i64::try_from(*offset).is_ok())
-            .unwrap_or((id, 0))
+    fn split_offset(&mut self, id: NodeId) -> (NodeId, i128) {
+        let node = &self[id];
+        let is_short_sum = node.op == Op::Add && node.args.len() <= FLATTENED_TERMS;
+        let offset = node
+            .args
+            .last()
+            .filter(|_| is_short_sum)
+            .and_then(|&last| self.as_int(last));
+        match offset.filter(|&offset| i64::try_from(offset).is_ok()) {
+            Some(offset) => (self.offset(id, -offset), offset),
+            None => (id, 0),
+        }
+    }
+
+    /// `-id`, if `id` is a short sum whose first term is negative: so `a - b` and `b - a` are compared as one.
+    fn negated_if_backwards(&mut self, id: NodeId) -> Option<NodeId> {
+        let node = &self[id];
+        let first = if node.op == Op::Add && node.args.len() <= FLATTENED_TERMS {
+            node.args[0]
+        } else {
+            id
+        };
+        (self.split_factor(first).1 < 0 && node.range.is_bounded()).then(|| self.scale(id, -1))
     }
 
     /// `a + offset`.
@@ -254,7 +270,21 @@ impl Graph {
             return self.le(left, moved);
         }
         if let Some(bound) = self.as_int(b) {
-            if let Some(tabled) = self.map_table(a, |graph, entry| graph.le(entry, b)) {
+            if let Some(negated) = self.negated_if_backwards(a) {
+                let least = self.int(-bound);
+                return self.le(least, negated);
+            } else if let Some(parts) = self
+                .operands::<2>(a, &Op::Max)
+                .or(self.operands(a, &Op::Min))
+                .filter(|parts| self.is_shallow(parts))
+            {
+                let tests = parts.map(|part| self.le(part, b));
+                return if self[a].op == Op::Max {
+                    self.and(tests)
+                } else {
+                    self.or(tests)
+                };
+            } else if let Some(tabled) = self.map_table(a, |graph, entry| graph.le(entry, b)) {
                 return tabled;
             } else if let Some(split) = self.map_choice(a, |graph, branch| graph.le(branch, b)) {
                 return split;
@@ -263,6 +293,19 @@ impl Graph {
             }
         }
         self.formula(Op::Le, &[a, b])
+    }
+
+    /// Whether a test can be pushed through these operands of a `Min` or `Max` without multiplying.
+    fn is_shallow(&self, operands: &[NodeId]) -> bool {
+        let is_extreme = |id: &NodeId| matches!(self[*id].op, Op::Min | Op::Max);
+        let inner = operands
+            .iter()
+            .filter(|id| is_extreme(id))
+            .flat_map(|&id| &self[id].args);
+        !inner
+            .filter(|id| is_extreme(id))
+            .flat_map(|&id| &self[id].args)
+            .any(is_extreme)
     }
 
     /// `a == value`.
@@ -284,7 +327,12 @@ impl Graph {
             return (left_offset == right_offset).into();
         }
         let Some(value) = self.as_int(b) else {
-            if left_offset == 0 && right_offset == 0 {
+            if let (Some([x]), Some([y])) =
+                (self.operands(a, &Op::ToInt), self.operands(b, &Op::ToInt))
+                && self.width(x) == self.width(y)
+            {
+                return self.eq(x, y);
+            } else if left_offset == 0 && right_offset == 0 {
                 return self.formula(Op::Eq, &[a, b]);
             } else if left_offset == right_offset {
                 return self.eq(left, right);
@@ -300,7 +348,9 @@ impl Graph {
             let moved = self.offset(b, -left_offset);
             return self.eq(left, moved);
         }
-        if let Some(tabled) = self.map_table(a, |graph, entry| graph.eq(entry, b)) {
+        if let Some(negated) = self.negated_if_backwards(a) {
+            return self.is(negated, -value);
+        } else if let Some(tabled) = self.map_table(a, |graph, entry| graph.eq(entry, b)) {
             return tabled;
         } else if let Some(split) = self.map_choice(a, |graph, branch| graph.eq(branch, b)) {
             return split;
@@ -312,6 +362,20 @@ impl Graph {
             }
             Op::Count if value == self[a].range.hi => self.and(self[a].args.clone()),
             Op::PopCount if value == 0 => self.is_zero(self[a].args[0]),
+            Op::Max
+                if self.operands(a, &Op::Max).is_some_and(|[_, floor]| {
+                    self.as_int(floor).is_some_and(|floor| floor < value)
+                }) =>
+            {
+                self.eq(self[a].args[0], b)
+            }
+            Op::Min
+                if self.operands(a, &Op::Min).is_some_and(|[_, ceiling]| {
+                    self.as_int(ceiling).is_some_and(|ceiling| ceiling > value)
+                }) =>
+            {
+                self.eq(self[a].args[0], b)
+            }
             Op::ToInt => {
                 let word = self[a].args[0];
                 let wanted = self.to_bits(self.width(word), b);
