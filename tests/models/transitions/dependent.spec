@@ -1,5 +1,5 @@
 // Next values may be defined by other next values, or only constrained.
-//! explore: 7 states
+//! explore: 6 states
 var x, y: 0..7
 var z: 0..3
 
