@@ -43,11 +43,6 @@ impl Evaluator<'_> {
         self.budget.spent.get()
     }
 
-    /// The steps of evaluation taken so far.
-    pub fn work_done(&self) -> u64 {
-        self.budget.spent.get()
-    }
-
     pub(super) fn tick(&self, work: u64) -> Eval<()> {
         let budget = &self.budget;
         budget.spent.update(|spent| spent + work);
