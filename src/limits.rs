@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::Reason;
 
@@ -42,14 +42,6 @@ pub fn big_thread() -> thread::Builder {
 /// Locks a value that stays usable if a thread panics while it holds it.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The bytes of memory that this process holds.
-fn resident_memory(system: &mut System) -> Option<u64> {
-    let pid = sysinfo::get_current_pid().ok()?;
-    let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory);
-    Some(system.process(pid)?.memory())
 }
 
 /// The signal that stops one piece of work, and why it was given.
@@ -96,7 +88,6 @@ impl Limits<'_> {
         big_thread()
             .spawn(move || sender.send(work(signal)).is_ok())
             .map_err(|_| Reason::Memory)?;
-        let mut system = System::new().ok();
         // An earlier command may have left memory with the allocator, so only growth is an excess.
         let mut least_resident = u64::MAX;
         loop {
@@ -109,7 +100,8 @@ impl Limits<'_> {
                 }
                 Err(RecvTimeoutError::Timeout) => tick(),
             }
-            let resident = system.as_mut().and_then(resident_memory).unwrap_or(0);
+            let resident =
+                memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64);
             least_resident = least_resident.min(resident);
             let reason = if self.interrupt.load(Ordering::Relaxed) {
                 Reason::Interrupted

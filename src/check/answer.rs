@@ -189,10 +189,9 @@ impl Job {
             {
                 self.report_overflow(first, true);
             }
-            let unchecked = first
-                .replayed
-                .unchecked
+            let unchecked = instances
                 .iter()
+                .flat_map(|instance| &instance.replayed.unchecked)
                 .map(|part| part.limit.to_string())
                 .unique();
             self.verdict

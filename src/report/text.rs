@@ -122,8 +122,16 @@ pub(super) fn headline(model: &Model, verdict: &Verdict) -> String {
             } else {
                 "a"
             };
+            let further = verdict
+                .trace()
+                .filter(|_| command.kind != CommandKind::Run)
+                .and_then(|trace| Some(trace.steps.len() - trace.goal_at?));
+            let further = further
+                .filter(|&steps| steps > 0)
+                .map(|steps| format!(", then {} to show why", counted(steps, "step")))
+                .unwrap_or_default();
             format!(
-                "{article} {noun}{length}{}{cost}",
+                "{article} {noun}{length}{}{cost}{further}",
                 if is_lasso { " and a loop" } else { "" }
             )
         }

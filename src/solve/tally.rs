@@ -15,6 +15,9 @@ use std::time::Instant;
 
 const BATCH: usize = 256;
 
+/// After the first instance, a replay spends only this many steps on searching states and relations.
+const LATER_SEARCH_WORK: u64 = 30_000;
+
 /// A count replays this many instances, and from then on one in this many. None of the others is shown.
 const SAMPLE: usize = 128;
 
@@ -59,6 +62,21 @@ impl Tally {
         });
         kept.truncate(if self.keeps_all { usize::MAX } else { 1 });
         kept
+    }
+
+    /// Whether an instance is worth replaying and keeping: it is new, or may be a better way to an old one.
+    fn wants(&self, key: &Canonical, trace: &Trace, has_cost: bool) -> bool {
+        match self.seen.get(key) {
+            None => {
+                self.keeps_all
+                    || has_cost
+                    || self.seen.len() < SAMPLE
+                    || self.seen.len().is_multiple_of(SAMPLE)
+            }
+            Some(place) => place.is_some_and(|place| {
+                has_cost || trace.steps.len() < self.kept[place].trace.steps.len()
+            }),
+        }
     }
 
     fn keep(&mut self, key: Canonical, instance: Confirmed) {
@@ -127,7 +145,10 @@ impl<'a> Intake<'a> {
 
     fn flush(&mut self) {
         if self.rejection.is_none() && !self.batch.is_empty() {
-            let evaluator = self.question.evaluator(self.cancel);
+            let mut evaluator = self.question.evaluator(self.cancel);
+            if lock(&self.question.tally).count() > 0 {
+                evaluator = evaluator.with_search_budget(LATER_SEARCH_WORK);
+            }
             self.rejection = self
                 .batch
                 .drain(..)
@@ -155,22 +176,11 @@ impl Question {
             ))
             .into(),
         })?;
-        let mut tally = lock(&self.tally);
-        if tally
-            .enough
-            .is_some_and(|enough| tally.seen.len() >= enough)
-        {
-            return Err(Finding::None { complete: false });
-        }
-        let is_new = !tally.seen.contains_key(&key);
-        let is_sampled =
-            tally.keeps_all || tally.seen.len() < SAMPLE || tally.seen.len().is_multiple_of(SAMPLE);
-        if (is_new && is_sampled) || !trace.steps.is_empty() {
-            drop(tally);
+        if lock(&self.tally).wants(&key, &trace, self.model[self.command].counting.is_some()) {
             let instance = self.confirm(witness, trace, backend, evaluator)?;
             lock(&self.tally).keep(key, instance);
-        } else if is_new {
-            tally.seen.insert(key, None);
+        } else {
+            lock(&self.tally).seen.entry(key).or_default();
         }
         Ok(())
     }

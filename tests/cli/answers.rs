@@ -224,3 +224,23 @@ fn back_ends_and_completions_are_listed() {
     );
     folder.run("completions bash").exits(0).says("--exact-ints");
 }
+
+#[test]
+fn auto_hands_a_huge_system_to_a_prover() {
+    let model = "var a, b: 0..1000000000\ninit { a = 0 and b = 0 }
+        trans left { a < 999999999 and a' = a + 2 }\ntrans right { b < 1000000000 and b' = b + 1 }\ncheck { always a % 2 = 0 }";
+    let folder = Folder::with("a.spec", model);
+    for threads in [1, 2, 4] {
+        let json = folder
+            .run(&format!("check a.spec --json --threads {threads}"))
+            .exits(0)
+            .json();
+        assert_eq!(
+            [
+                &json["commands"][0]["backend"],
+                &json["commands"][0]["complete"]
+            ],
+            [&json!("sat"), &json!(true)]
+        );
+    }
+}

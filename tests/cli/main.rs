@@ -3,6 +3,7 @@
 mod answers;
 mod forms;
 mod input;
+mod library;
 mod limits;
 mod tutorial;
 
