@@ -45,14 +45,14 @@ pred legalForWhite[p: Position] { legalForBlack[p] and not inCheck[p] }
 
 // ---- Black's moves ----
 
-// The black king may stand on `s`, even if that takes the rook.
+// Where the black king gets by the step (x, y), if he may take it. He may take the rook.
+fun blackStep[p: Position, x, y: -1..1]: lone Square {
+  { s: offset[p.foe, y, x] | (x != 0 or y != 0) and safe[p, s] }
+}
+
 pred safe[p: Position, s: Square] { not touching[p.king, s] and not inCheck[Position[p.king, p.rook, s]] }
 
-pred blackMove[p: Position, s: Square] { touching[p.foe, s] and s != p.foe and safe[p, s] }
-
-pred blackCanMove[p: Position] {
-  some x, y: -1..1 | (x != 0 or y != 0) and some s: offset[p.foe, y, x] | safe[p, s]
-}
+pred blackCanMove[p: Position] { some x, y: -1..1 | some blackStep[p, x, y] }
 
 pred mate[p: Position] { inCheck[p] and not blackCanMove[p] }
 pred stalemate[p: Position] { not inCheck[p] and not blackCanMove[p] }

@@ -18,7 +18,7 @@ trans round[m: Moves] {
   let q = played[now, m] {
     whiteKing' = q.king
     whiteRook' = q.rook
-    blackCanMove[q] implies blackMove[q, blackKing'] else over'
+    blackCanMove[q] implies (some x, y: -1..1 | blackKing' = blackStep[q, x, y]) else over'
   }
 }
 

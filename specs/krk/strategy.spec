@@ -23,7 +23,7 @@ trans white[m: Moves] {
 
 trans black[x, y: -1..1] {
   turn = Black
-  some s: offset[blackKing, y, x] | blackMove[now, s] and blackKing' = s
+  blackKing' = blackStep[now, x, y]
   turn' = White
 }
 

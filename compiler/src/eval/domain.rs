@@ -187,17 +187,33 @@ impl<'m> Evaluator<'m> {
     pub(super) fn domain(&self, bound: &'m Bound, at: At<'_, 'm>) -> Eval<Rc<Domain>> {
         let (key, rigid) = (&raw const *bound, at.path.states[0].rigid);
         let traits = match self.domains.borrow().get(&key) {
-            Some((traits, Some((made_for, domain)))) if traits.is_empty() || *made_for == rigid => return Ok(domain.clone()),
+            Some((traits, Some((made_for, domain)))) if traits.is_empty() || *made_for == rigid => {
+                return Ok(domain.clone());
+            }
             Some((traits, _)) => *traits,
-            None => bound.shape.exprs().into_iter().map(|expr| self.info(expr)).fold(Traits::empty(), |traits, info| {
-                traits | (info.traits - Traits::HEAVY - Traits::WIDE) | if info.free.is_empty() { Traits::empty() } else { Traits::STATE }
-            }),
+            None => bound
+                .shape
+                .exprs()
+                .into_iter()
+                .map(|expr| self.info(expr))
+                .fold(Traits::empty(), |traits, info| {
+                    traits
+                        | (info.traits - Traits::HEAVY - Traits::WIDE)
+                        | if info.free.is_empty() {
+                            Traits::empty()
+                        } else {
+                            Traits::STATE
+                        }
+                }),
         };
-        let (domain, wrapped) = self.watch_wraps(|| self.shaped(bound.mult, &bound.shape, bound.span, at));
+        let (domain, wrapped) =
+            self.watch_wraps(|| self.shaped(bound.mult, &bound.shape, bound.span, at));
         self.note_wrap(wrapped);
         let domain = Rc::new(domain?);
         let lasts = Traits::RIGID.contains(traits) && wrapped.is_none();
-        self.domains.borrow_mut().insert(key, (traits, lasts.then(|| (rigid, domain.clone()))));
+        self.domains
+            .borrow_mut()
+            .insert(key, (traits, lasts.then(|| (rigid, domain.clone()))));
         Ok(domain)
     }
 

@@ -98,12 +98,22 @@ impl<'m> Evaluator<'m> {
                     .collect::<Eval<_>>()?;
                 Ok(parts.iter().flat_map(Rel::rows).all_unique())
             }
-            TotalOrder { elements, first, next } => {
-                let (set, first, next) = (self.value(elements, at)?, self.value(first, at)?, self.value(next, at)?);
+            TotalOrder {
+                elements,
+                first,
+                next,
+            } => {
+                let (set, first, next) = (
+                    self.value(elements, at)?,
+                    self.value(first, at)?,
+                    self.value(next, at)?,
+                );
                 let order = chain(&first, &next, set.len());
                 Ok(Rel::set(order.clone()) == set
                     && order_relations(&order) == [first, next]
-                    && self.declared_order(elements, at)?.is_none_or(|declared| declared == order))
+                    && self
+                        .declared_order(elements, at)?
+                        .is_none_or(|declared| declared == order))
             }
             Temporal(op, inner) => self.temporal(expr, *op, inner, at),
             TemporalBinary(op, left, right) => self.temporal_binary(expr, *op, left, right, at),
@@ -133,7 +143,12 @@ impl<'m> Evaluator<'m> {
         match *elements.kind {
             ExprKind::Stored(Stored::Sig(sig)) if self.model[sig].is_enum => {
                 let atoms = |&child| Ok(self.read(Stored::Sig(child), at)?.cells().to_vec());
-                self.children[sig.index()].iter().map(atoms).flatten_ok().collect::<Eval<_>>().map(Some)
+                self.children[sig.index()]
+                    .iter()
+                    .map(atoms)
+                    .flatten_ok()
+                    .collect::<Eval<_>>()
+                    .map(Some)
             }
             _ => Ok(None),
         }
@@ -160,5 +175,8 @@ pub fn chain(first: &Rel, next: &Rel, limit: usize) -> Vec<Id> {
 
 /// The first atom of an order, and its successor relation.
 pub fn order_relations(order: &[Id]) -> [Rel; 2] {
-    [Rel::set(order.first().copied()), Rel::new(2, order.windows(2).flatten().copied().collect())]
+    [
+        Rel::set(order.first().copied()),
+        Rel::new(2, order.windows(2).flatten().copied().collect()),
+    ]
 }

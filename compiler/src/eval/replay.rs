@@ -315,7 +315,10 @@ impl<'a, 'm> Replay<'a, 'm> {
     fn answer(&mut self, claim: Claim) -> Checked {
         let (evaluator, command) = (self.evaluator, self.evaluator.command);
         let is_lasso = self.path.loop_to.is_some();
-        let is_branching = evaluator.info(&command.body).traits.contains(Traits::BRANCHING);
+        let is_branching = evaluator
+            .info(&command.body)
+            .traits
+            .contains(Traits::BRANCHING);
         let may_be_finite = evaluator.has_transitions
             || claim == Claim::BadPrefix
             || command.kind == CommandKind::Reach
@@ -359,7 +362,8 @@ impl<'a, 'm> Replay<'a, 'm> {
                 format!("the loop is not fair to `{}`", transition.name),
             );
         }
-        self.path.is_run = starved == Some(None) && (self.path.loop_to.is_some() || evaluator.has_transitions);
+        self.path.is_run =
+            starved == Some(None) && (self.path.loop_to.is_some() || evaluator.has_transitions);
         Ok(())
     }
 

@@ -200,7 +200,11 @@ impl<'m> Evaluator<'m> {
                 };
                 self.both(found, vec![aim.way(unassigned(places))], aim)
             }
-            ExprKind::TotalOrder { elements, first, next } if is_first => match if_known(self.orders(elements, [first, next], at))? {
+            ExprKind::TotalOrder {
+                elements,
+                first,
+                next,
+            } if is_first => match if_known(self.orders(elements, [first, next], at))? {
                 Some(ways) => Ok(ways),
                 None => self.leaf(expr, aim, at),
             },
@@ -218,18 +222,38 @@ impl<'m> Evaluator<'m> {
     }
 
     /// A plan for each way of putting `elements` in order.
-    fn orders(&self, elements: &'m Expr, relations: [&'m Expr; 2], at: At<'_, 'm>) -> Eval<Vec<Way<'m>>> {
-        let place = |expr| self.place(expr, Target::First, at)?.filter(|place| place.is_exact).ok_or(Stop::Open);
+    fn orders(
+        &self,
+        elements: &'m Expr,
+        relations: [&'m Expr; 2],
+        at: At<'_, 'm>,
+    ) -> Eval<Vec<Way<'m>>> {
+        let place = |expr| {
+            self.place(expr, Target::First, at)?
+                .filter(|place| place.is_exact)
+                .ok_or(Stop::Open)
+        };
         let places = [place(relations[0])?, place(relations[1])?];
         let plan = |order: Vec<_>| {
             self.tick(16)?;
             let writes = places.iter().cloned().zip(order_relations(&order));
-            Ok(Aim::Plan(Target::First).way(writes.map(|(place, value)| Write { place, content: Content::Given(value) })))
+            Ok(
+                Aim::Plan(Target::First).way(writes.map(|(place, value)| Write {
+                    place,
+                    content: Content::Given(value),
+                })),
+            )
         };
         let set = self.value(elements, at)?;
         match self.declared_order(elements, at)? {
             Some(order) => Ok(vec![plan(order)?]),
-            None => set.cells().iter().copied().permutations(set.len()).map(plan).collect(),
+            None => set
+                .cells()
+                .iter()
+                .copied()
+                .permutations(set.len())
+                .map(plan)
+                .collect(),
         }
     }
 

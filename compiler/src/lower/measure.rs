@@ -5,7 +5,7 @@
 //! reachable or not.
 
 use invar_ir::{
-    Constraint, Graph, Interval, Length, Mentions, NodeId, Op, Problem, QueryKind, Reach, StepView,
+    Constraint, Interval, Length, Mentions, NodeId, Problem, QueryKind, Reach, StepView,
 };
 use itertools::Itertools;
 
@@ -13,30 +13,12 @@ use super::Site;
 use super::lowerer::Lowerer;
 use super::numbers::Number;
 use super::premises::{Parts, Premises, eventually_of};
-use super::prime::BEYOND_A_STATE;
+use super::tableau::{has_horizon, look_ahead};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Expr, ExprKind, TemporalOp};
 
 /// The most moves between two readings of a measure, and before the first.
 const LONGEST_STRIDE: i128 = 1000;
-
-/// How many steps ahead a formula reads, apart from what `until` puts off.
-fn look_ahead(g: &Graph, formula: NodeId) -> u64 {
-    let mut depths = rustc_hash::FxHashMap::default();
-    for id in g.cone_until([formula], |id| !g.mentions(id, BEYOND_A_STATE)) {
-        let inner = g[id]
-            .args
-            .iter()
-            .filter_map(|arg| depths.get(arg).copied())
-            .max()
-            .unwrap_or(0);
-        depths.insert(
-            id,
-            inner + u64::from(matches!(g[id].op, Op::After | Op::Next(_) | Op::Taken(_))),
-        );
-    }
-    depths.get(&formula).copied().unwrap_or(0)
-}
 
 impl<'a> Lowerer<'a> {
     /// The goal of a property that a measure can prove, and whether one run to it is enough.
@@ -156,11 +138,9 @@ impl<'a> Lowerer<'a> {
         let property = &self.command.body;
         let fails = self.assumed(property, false);
         let failure = eventually_of(&self.g, fails).unwrap_or(fails);
-        let cone = self
-            .g
-            .cone_until([failure], |id| !self.g.mentions(id, Mentions::FUTURE));
+
         if self.g.mentions(failure, Mentions::PAST | Mentions::LABEL)
-            || cone.iter().any(|&id| self.g[id].op == Op::Until)
+            || !has_horizon(&self.g, failure)
         {
             self.report(Diagnostic::error(property.span, "`using only` proves `always p`, where `p` looks a fixed number of moves ahead, or else needs `decreases`"));
             return None;

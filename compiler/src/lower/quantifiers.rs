@@ -237,6 +237,20 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn comprehension(&mut self, decls: &[Decl], body: &Expr, arity: usize) -> Val {
+        if let [Decl { names, bound, .. }] = decls
+            && let (&[name], Some(set)) = (&names[..], bound.one_of())
+            && let scalar = self.eval(set)
+            && scalar.is_scalar()
+        {
+            // A test of one value keeps it one value.
+            let (is_present, value) = (self.is_some(&scalar), self.presumed(&scalar));
+            let holds = if is_present == NodeId::FALSE {
+                is_present
+            } else {
+                self.with_local(name, value, |this| this.formula(body))
+            };
+            return self.guarded(holds, &scalar);
+        }
         let mut entries = Vec::new();
         self.each_finite_case(
             decls,

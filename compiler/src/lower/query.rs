@@ -10,7 +10,7 @@ use super::Purpose;
 use super::lowerer::Lowerer;
 use super::premises::{Parts, Premises, eventually_of, is_liveness};
 use super::prime::BEYOND_A_STATE;
-use super::tableau::is_finitely_shown;
+use super::tableau::{has_horizon, is_finitely_shown, look_ahead};
 use super::value::Val;
 use crate::diagnostic::Diagnostic;
 use crate::model::{CommandKind, Counting, Expr, ExprKind, Extent, Quantifier, TemporalOp};
@@ -294,7 +294,14 @@ impl Lowerer<'_> {
                     false,
                 );
                 (self.covers_system, problem.fairness) = (false, Vec::new());
-                return QueryKind::Reach(self.within_bound(goal));
+                let mut reach = self.within_bound(goal);
+                // A past operator inside another operator is settled one step late.
+                let horizon =
+                    look_ahead(&self.g, rest) + u64::from(self.g.mentions(rest, Mentions::PAST));
+                if has_horizon(&self.g, rest) && reach.length.max.is_none_or(|max| max >= horizon) {
+                    (reach.length.max, reach.bound_is_complete) = (Some(horizon), true);
+                }
+                return QueryKind::Reach(reach);
             }
         }
         self.covers_system = false;

@@ -73,6 +73,30 @@ fn past_depth(g: &Graph, formula: NodeId) -> u32 {
     depths.get(&formula).copied().unwrap_or(0)
 }
 
+/// How many steps ahead a formula reads, apart from what `until` puts off.
+pub fn look_ahead(g: &Graph, formula: NodeId) -> u64 {
+    let mut depths = FxHashMap::default();
+    for id in g.cone_until([formula], |id| !g.mentions(id, BEYOND_A_STATE)) {
+        let inner = g[id]
+            .args
+            .iter()
+            .filter_map(|arg| depths.get(arg).copied())
+            .max()
+            .unwrap_or(0);
+        depths.insert(
+            id,
+            inner + u64::from(matches!(g[id].op, Op::After | Op::Next(_) | Op::Taken(_))),
+        );
+    }
+    depths.get(&formula).copied().unwrap_or(0)
+}
+
+/// Whether the formula reads only a fixed number of steps ahead.
+pub fn has_horizon(g: &Graph, formula: NodeId) -> bool {
+    let cone = g.cone_until([formula], |id| !g.mentions(id, Mentions::FUTURE));
+    cone.into_iter().all(|id| g[id].op != Op::Until)
+}
+
 /// Whether every run that satisfies the formula has a finite prefix that shows it.
 pub fn is_finitely_shown(g: &Graph, formula: NodeId) -> bool {
     let (mut pending, mut seen) = (
