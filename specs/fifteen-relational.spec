@@ -4,17 +4,16 @@ open util/ordering[State]
 open std/matrix[Cell]
 
 const N = 4
+type Tile = 0..N*N-1
 const Gap = 0
 
 matrix Cell[N, N]
-sig State { tiles: Cell -> one 0..N*N-1 }
+sig State { tiles: Cell -> one Tile, gap: Cell } { tiles[gap] = Gap }
 
 // The gap changes places with a tile beside it.
 pred move[s, t: State] {
-  some d: Direction | let gap = s.tiles.Gap, to = gap.step[d] {
-    some to
-    t.tiles = s.tiles ++ gap -> beside[s.tiles, Gap, d] ++ to -> Gap
-  }
+  t.gap in s.gap.neighbours
+  t.tiles = s.tiles ++ s.gap -> s.tiles[t.gap] ++ t.gap -> Gap
 }
 
 fact Start {
@@ -27,7 +26,7 @@ fact Start {
 fact Moves { all s: State - last | move[s, s.next] }
 
 pred solved { all c: Cell | last.tiles[c] = (ordinal[c] + 1) % (N * N) }
-pred noUndo { no s: State | s.tiles = s.next.next.tiles }
+pred noUndo { no s: State | s.gap = s.next.next.gap }
 
 run TenMoves { solved } for 11 State expect 0
 run TwelveMoves { solved } for 13 State expect 1

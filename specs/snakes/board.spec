@@ -18,7 +18,7 @@ pred resting[jump: Square -> one Square, s: Square] { jump[s] = s }
 // No jump starts on the first square, on the last, or where another ends.
 pred wellFormed[jump: Square -> one Square] {
   resting[jump, 0] and resting[jump, Last]
-  all s: Square | resting[jump, jump[s]]
+  all s, end: Square | jump[s] = end implies resting[jump, end]
 }
 
 // From every square some roll gains ground.
