@@ -64,6 +64,10 @@ impl Tally {
         kept
     }
 
+    fn has_enough(&self) -> bool {
+        self.enough.is_some_and(|enough| self.seen.len() >= enough)
+    }
+
     /// Whether an instance is worth replaying and keeping: it is new, or may be a better way to an old one.
     fn wants(&self, key: &Canonical, trace: &Trace, has_cost: bool) -> bool {
         match self.seen.get(key) {
@@ -176,7 +180,10 @@ impl Question {
             ))
             .into(),
         })?;
-        if lock(&self.tally).wants(&key, &trace, self.model[self.command].counting.is_some()) {
+        if lock(&self.tally).has_enough() {
+            return Err(Finding::None { complete: false });
+        } else if lock(&self.tally).wants(&key, &trace, self.model[self.command].counting.is_some())
+        {
             let instance = self.confirm(witness, trace, backend, evaluator)?;
             lock(&self.tally).keep(key, instance);
         } else {
