@@ -1,6 +1,8 @@
 //! The `invar` binary, run as a user runs it.
 
 mod answers;
+mod case_studies;
+mod formatting;
 mod forms;
 mod input;
 mod library;
