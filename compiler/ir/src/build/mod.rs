@@ -5,6 +5,8 @@ mod arrays;
 mod bits;
 mod logic;
 mod numbers;
+#[cfg(test)]
+mod tests;
 
 use crate::value::apply;
 use crate::{Graph, Interval, NodeId, Op, Sort, Value, VarId};
