@@ -1,6 +1,7 @@
 //! The `invar` command.
 
 mod cli;
+mod lsp;
 mod plugins;
 
 fn main() {

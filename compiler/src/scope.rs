@@ -337,6 +337,18 @@ impl<'a> SigScopes<'a> {
             scope.exact |= self.model[sig].forced_exact;
             needed.insert(sig, if scope.exact { scope.size } else { below });
         }
+        // Alloy keeps the spare atoms of an exact, concrete signature out of all its children once one is `var`.
+        let is_alloy = self.model.is_alloy && !self.model.has_transitions();
+        for (&sig, children) in self.children.iter().filter(|_| is_alloy) {
+            let has_var_child = children.iter().any(|&child| self.model[child].is_var);
+            if has_var_child && self.known[&sig].exact && !self.model[sig].is_abstract {
+                for child in children {
+                    self.known
+                        .entry(*child)
+                        .and_modify(|scope| scope.size = needed[child]);
+                }
+            }
+        }
         Ok(self.known)
     }
 

@@ -269,6 +269,16 @@ pub enum CommandKind {
     Reach,
 }
 
+impl CommandKind {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Run => "run",
+            Self::Check => "check",
+            Self::Reach => "reach",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     /// A predicate, function or assertion.

@@ -34,6 +34,12 @@ pub enum Command {
     Backends(BackendsArgs),
     /// Format models in place
     Fmt(FmtArgs),
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    Lsp {
+        /// Has no effect; some editors pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }

@@ -54,6 +54,10 @@ fn dispatch(Cli { command, plugin }: Cli) -> Result<Status, Fault> {
         Command::Step(args) => step::run(&args, &plugin),
         Command::Backends(args) => backends::run(&args, &plugin),
         Command::Fmt(args) => Ok(fmt::run(&args)),
+        Command::Lsp { .. } => match crate::lsp::serve() {
+            Ok(()) => Ok(Status::Passed),
+            Err(error) => Err(error.to_string().into()),
+        },
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "invar", &mut script);

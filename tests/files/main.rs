@@ -4,6 +4,7 @@
 mod corpus;
 mod marks;
 mod model;
+mod snapshots;
 
 use std::path::Path;
 
@@ -47,6 +48,7 @@ fn models(folder: &'static str) -> impl Iterator<Item = Trial> {
 fn main() {
     let trials = models("tests/models")
         .chain(models("specs"))
+        .chain(snapshots::trials())
         .chain(corpus::trials())
         .collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);

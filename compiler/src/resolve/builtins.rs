@@ -1,5 +1,7 @@
 //! The names that no module declares, and the functions that matrices and records bring.
 
+use invar_grammar::Dialect;
+
 use super::Resolver;
 use super::calls::{Callable, Callee, Parameter};
 use super::finish::truth;
@@ -22,7 +24,7 @@ pub enum Set {
 }
 
 impl Set {
-    pub const NAMES: [&'static str; 5] = ["univ", "none", "Int", "seq/Int", "String"];
+    const NAMES: [&'static str; 5] = ["univ", "none", "Int", "seq/Int", "String"];
 
     pub fn named(name: &str, is_spec: bool) -> Option<Self> {
         let reserved = Self::NAMES.into_iter().zip([
@@ -70,7 +72,7 @@ pub enum Function {
 }
 
 /// The name of each, and its parameters: `n` is a number, `r` a relation and `c` a set of cells.
-pub const FUNCTIONS: [(&str, Function, &str); 13] = [
+const FUNCTIONS: [(&str, Function, &str); 13] = [
     ("min", Function::Min, "nn"),
     ("max", Function::Max, "nn"),
     ("abs", Function::Abs, "n"),
@@ -85,6 +87,19 @@ pub const FUNCTIONS: [(&str, Function, &str); 13] = [
     ("extent", Function::Extent, "cn"),
     ("dimensions", Function::Dimensions, "c"),
 ];
+
+/// The names that need no declaration in a file of this dialect.
+pub fn built_in_names(dialect: Dialect) -> impl Iterator<Item = &'static str> {
+    let added = FUNCTIONS
+        .iter()
+        .map(|it| it.0)
+        .chain(["true", "false", "bool", "deadlock"])
+        .chain(super::declare::AXES);
+    Set::NAMES
+        .into_iter()
+        .chain(["iden"])
+        .chain(added.filter(move |_| dialect == Dialect::Spec))
+}
 
 pub fn function(name: &str) -> Option<Callable> {
     let &(_, function, params) = FUNCTIONS.iter().find(|it| it.0 == name)?;

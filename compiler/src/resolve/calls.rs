@@ -302,8 +302,11 @@ impl<'a> Resolver<'a> {
                 }),
             _ => None,
         };
+        // Alloy keeps the declared type where the deduced one is a set of numbers.
         deduced
-            .filter(|ty| ty.arity() == callable.result.arity())
+            .filter(|ty| {
+                ty.arity() == callable.result.arity() && (self.is_spec() || !ty.admits(Basic::INT))
+            })
             .unwrap_or_else(|| callable.result.clone())
     }
 

@@ -88,10 +88,11 @@ impl<'a> Resolver<'a> {
 
     /// Parts with errors are left out, since the model is then dropped.
     fn command(&mut self, written: &'a ast::Command, number: usize, span: Span) -> Command {
-        let (kind, keyword) = match written.kind {
-            ast::CommandKind::Run => (CommandKind::Run, "run"),
-            ast::CommandKind::Check => (CommandKind::Check, "check"),
-            ast::CommandKind::Reach => (CommandKind::Reach, "reach"),
+        let keyword = written.kind.keyword();
+        let kind = match written.kind {
+            ast::CommandKind::Run => CommandKind::Run,
+            ast::CommandKind::Check => CommandKind::Check,
+            ast::CommandKind::Reach => CommandKind::Reach,
         };
         let (target, body) = match &written.target {
             ast::Target::Named(name) => (Some(name), self.named_body(name, kind)),
@@ -172,23 +173,24 @@ impl<'a> Resolver<'a> {
             ast::Counting::States(states) => states.span,
         });
         let clauses = [
-            ("counting", CommandKind::Reach, "reach", counting),
+            ("counting", ast::CommandKind::Reach, counting),
             (
                 "guided",
-                CommandKind::Reach,
-                "reach",
+                ast::CommandKind::Reach,
                 written.guided.as_ref().map(|it| it.span),
             ),
             (
                 "decreases",
-                CommandKind::Check,
-                "check",
+                ast::CommandKind::Check,
                 written.decreases.first().map(|it| it.span),
             ),
         ];
-        for (clause, kind, keyword, span) in clauses {
-            if let Some(span) = span.filter(|_| command.kind != kind) {
-                self.error(span, format!("`{clause}` belongs with `{keyword}`"));
+        for (clause, kind, span) in clauses {
+            if let Some(span) = span.filter(|_| written.kind != kind) {
+                self.error(
+                    span,
+                    format!("`{clause}` belongs with `{}`", kind.keyword()),
+                );
             }
         }
         if let Some(repeat) = written

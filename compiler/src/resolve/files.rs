@@ -154,7 +154,7 @@ impl<'l> Files<'l> {
             }
             None => error,
         };
-        Err(match closest(&name.text, library::names()) {
+        Err(match closest(&name.text, library::library_names()) {
             Some(near) => error.with_help(format!("did you mean `{near}`?")),
             None => error,
         })

@@ -53,7 +53,8 @@ pub fn find(name: &str, opener: Dialect) -> Option<&'static Library> {
     LIBRARIES.iter().find(|library| library.name() == name)
 }
 
-pub fn names() -> impl Iterator<Item = &'static str> {
+/// The modules that can be opened from anywhere.
+pub fn library_names() -> impl Iterator<Item = &'static str> {
     LIBRARIES.iter().map(Library::name)
 }
 

@@ -41,7 +41,9 @@ use invar_grammar::ast;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+pub use builtins::built_in_names;
 pub use index::{Definition, DefinitionKind, Index, Reference};
+pub use library::library_names;
 
 use self::context::{Binding, Context};
 use self::declare::{FieldDef, GlobalDef, MacroDef, RecordDef, RoutineDef, SigDef};
@@ -252,6 +254,7 @@ impl<'a> Resolver<'a> {
     fn resolve_model(&mut self, settings: &'a [Setting<'a>]) {
         self.instantiate_modules();
         self.apply_settings(settings);
+        self.place_transitions();
         self.resolve_sigs();
         self.resolve_globals();
         self.resolve_routines();

@@ -5,7 +5,6 @@ use std::rc::Rc;
 use invar_grammar::ast::Name;
 use itertools::Itertools;
 
-use super::builtins::Set;
 use super::calls::Callable;
 use super::context::{Binding, Place};
 use super::declare::Entity;
@@ -318,8 +317,7 @@ impl<'a> Resolver<'a> {
         let names = declared
             .map(|(name, _)| &**name)
             .chain(others)
-            .chain(Set::NAMES)
-            .chain(["iden"]);
+            .chain(builtins::built_in_names(self.context.origin.dialect).map(|name| name as &str));
         let qualifier = &text[..text.len() - base(text).len()];
         let alias = qualifier
             .split('/')

@@ -36,14 +36,21 @@ pub struct Unread {
 }
 
 impl<'a> Resolver<'a> {
+    /// Only the transitions of modules that are opened without `as` fire.
+    pub(super) fn place_transitions(&mut self) {
+        for routine in &self.routines {
+            if let Target::Transition(id) = routine.target {
+                self.model.transitions[id.index()].fires = self.modules[routine.module].is_plain;
+            }
+        }
+    }
+
     /// Asks for every routine that is not in a library.
     pub(super) fn resolve_routines(&mut self) {
         for routine in 0..self.routines.len() {
             let (module, target) = (self.routines[routine].module, self.routines[routine].target);
             if let Target::Transition(id) = target {
-                let (fires, frame) = (self.modules[module].is_plain, self.frame(module));
-                let transition = &mut self.model.transitions[id.index()];
-                (transition.fires, transition.frame) = (fires, frame);
+                self.model.transitions[id.index()].frame = self.frame(module);
                 self.unread.push(Unread {
                     routine,
                     chain: Vec::new(),

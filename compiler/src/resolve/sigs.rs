@@ -115,6 +115,15 @@ impl<'a> Resolver<'a> {
             };
             self.model.sigs[sig.index()].kind = SigKind::Extends(parent);
             self.inherit(sig, parent, span);
+            if self.model[sig].is_var && !self.model[parent].is_var && !self.model.has_transitions()
+            {
+                let (child, parent) = (&self.model[sig].name, &self.model[parent].name);
+                let warning = Diagnostic::warning(
+                    span,
+                    format!("`{child}` can never change, because `{parent}` is not `var`"),
+                );
+                self.warn(warning.with_help(format!("atoms never move within a signature that is extended; write `var sig {child} in {parent}`")));
+            }
         }
         let basic = self.types.add(&self.model[sig].name, above);
         self.sigs[sig.index()].basic = Some(basic);
