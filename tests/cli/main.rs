@@ -7,6 +7,7 @@ mod forms;
 mod input;
 mod library;
 mod limits;
+mod lsp;
 mod tutorial;
 
 use std::path::PathBuf;
