@@ -2,6 +2,7 @@
 //! Alloy corpus when `INVAR_ALLOY_CORPUS` names it. `docs/testing.md` describes the format.
 
 mod corpus;
+mod loading;
 mod marks;
 mod model;
 mod snapshots;
@@ -49,6 +50,7 @@ fn main() {
     let trials = models("tests/models")
         .chain(models("specs"))
         .chain(snapshots::trials())
+        .chain(loading::trials())
         .chain(corpus::trials())
         .collect();
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);

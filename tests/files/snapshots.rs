@@ -21,7 +21,8 @@ use libtest_mimic::Trial;
 
 const SAYS: &str = "---- says\n";
 
-struct Files(HashMap<PathBuf, String>);
+/// Files in memory.
+pub struct Files(pub HashMap<PathBuf, String>);
 
 impl Loader for Files {
     fn read(&self, path: &Path) -> io::Result<String> {

@@ -189,16 +189,7 @@ impl<'a> Resolver<'a> {
                 Node::Call(_, args) if value.ty.formula || !args.is_empty() => {
                     self.wrong_count(name, declaration, args.len(), args.len() + 1, span)
                 }
-                Node::Binary(BinaryOp::Join, this, _)
-                    if this.span == value.span && arg.ty.is_relation() =>
-                {
-                    let error = Diagnostic::error(
-                        span,
-                        format!("inside its signature, `{name}` means `this.{name}`"),
-                    );
-                    let error = self.with_types(error, [arg.labelled(), value.labelled()]);
-                    self.fail(error.with_help(format!("write `@{name}` for the whole field")))
-                }
+
                 _ => self
                     .checked_binary_type(BinaryOp::Join, arg.labelled(), value.labelled(), span)
                     .err()

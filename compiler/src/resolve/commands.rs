@@ -54,7 +54,9 @@ impl<'a> Resolver<'a> {
         for item in &file.module.items {
             if let ItemKind::Command(command) = &item.kind {
                 if command.follows {
-                    written.pop();
+                    let error =
+                        Diagnostic::error(item.span, "commands cannot be chained with `=>`");
+                    self.fail(error.with_help("Alloy would build on whichever instance it found first; write separate commands"));
                 }
                 written.push((command, item.span));
             }

@@ -155,7 +155,7 @@ impl<'a> Resolver<'a> {
                     format!("`{name}` is a record's field, which never changes"),
                 );
                 return Err(self.fail(error.with_help(format!(
-                    "prime the variable that holds the record: `x'.{name}`, or `x' = …`"
+                    "prime the variable that holds the record: `value'.{name}`, or `value' = …`"
                 ))));
             }
             if is_bare
@@ -281,7 +281,9 @@ impl<'a> Resolver<'a> {
             BinaryOp::RestrictRange => "`:>` needs a set on its right".into(),
             _ => format!("the two sides of `{symbol}` have different arities"),
         };
-        Err(self.mismatch(span, message, [left, right]))
+        let mut error = self.with_types(Diagnostic::error(span, message), [left, right]);
+        error.help = self.advice_on_this(self.text(right.0));
+        Err(self.fail(error))
     }
 
     pub(super) fn too_wide(&mut self, span: Span) -> Reported {

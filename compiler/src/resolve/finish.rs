@@ -275,7 +275,12 @@ impl<'a> Resolver<'a> {
                 } else {
                     format!("this `{}`", symbol(op))
                 };
-                self.warn_of_types(span, &format!("{what} is always empty"), operands);
+                let mut warning = self.with_types(
+                    Diagnostic::warning(span, format!("{what} is always empty")),
+                    operands,
+                );
+                warning.help = self.advice_on_this(self.text(right.span()));
+                self.warn(warning);
             } else if op == BinaryOp::Difference && self.types.disjoint(&left.ty, &right.ty) {
                 self.warn_of_types(span, "this `-` never removes anything", operands);
             }

@@ -70,9 +70,11 @@ impl<'a> Resolver<'a> {
             Syntax::Binary(op @ (Op::In | Op::NotIn), left, right) => {
                 self.subset_test(left, right, *op == Op::NotIn, span)?
             }
-            Syntax::Binary(op @ (Op::Equal | Op::NotEqual), left, right) => {
-                negated(self.equality(left, right, span)?, *op == Op::NotEqual, span)
-            }
+            Syntax::Binary(op @ (Op::Equal | Op::NotEqual), left, right) => negated(
+                self.equality(if *op == Op::Equal { "=" } else { "!=" }, left, right, span)?,
+                *op == Op::NotEqual,
+                span,
+            ),
             Syntax::Binary(op, left, right) => self.infix(*op, left, right, span)?,
             Syntax::Within(moves, goal) => {
                 let (moves, goal) = (self.size(moves), self.formula(goal));
@@ -230,7 +232,13 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn equality(&mut self, left: &'a ast::Expr, right: &'a ast::Expr, span: Span) -> Res<ExprKind> {
+    fn equality(
+        &mut self,
+        symbol: &str,
+        left: &'a ast::Expr,
+        right: &'a ast::Expr,
+        span: Span,
+    ) -> Res<ExprKind> {
         let (mut left, mut right) = self.operands(left, right)?;
         if [&left, &right]
             .iter()
@@ -238,7 +246,7 @@ impl<'a> Resolver<'a> {
         {
             (left, right) = (self.truth_value(left), self.truth_value(right));
         }
-        self.require_comparable("=", [left.labelled(), right.labelled()], span)?;
+        self.require_comparable(symbol, [left.labelled(), right.labelled()], span)?;
         let common = self.types.intersection(&left.ty, &right.ty);
         let [a, b] = [(&left, &right), (&right, &left)].map(|(side, other)| {
             self.finish_relation(
@@ -252,8 +260,8 @@ impl<'a> Resolver<'a> {
         });
         let (a, b) = (a?, b?);
         let sides = [(a.span(), &a.ty), (b.span(), &b.ty)];
-        self.require_comparable("=", sides, span)?;
-        self.warn_if_settled("=", sides, span);
+        self.require_comparable(symbol, sides, span)?;
+        self.warn_if_settled(symbol, sides, span);
         for (side, other) in [(&a, &b), (&b, &a)] {
             // A bare number may well be all that a set holds.
             if other.is_single_number() {

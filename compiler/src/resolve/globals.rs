@@ -6,11 +6,11 @@ use super::Resolver;
 use super::declare::Entity;
 use super::modules::{ModuleId, ROOT};
 use super::report::{Reported, Res, closest};
-use super::typed::{Form, Traits, Typed, formula};
+use super::typed::{Form, Traits, Typed, combine, formula, unary};
 use super::types::{Basic, Type};
 use crate::Span;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Expr, ExprKind, GlobalId, GlobalKind, Stored};
+use crate::model::{BinaryOp, Bound, Expr, ExprKind, GlobalId, GlobalKind, Shape, Stored};
 
 /// One `--set`.
 pub struct Setting<'a> {
@@ -25,6 +25,44 @@ pub enum Replacement<'a> {
     /// `open … with` in this module.
     Opened(ModuleId, &'a ast::Expr),
     Set(&'a Setting<'a>),
+}
+
+/// The part of the bound of `whole` that starts at `column`. A value that is given is not stored, so
+/// there `Int` admits whatever numbers it has.
+fn with_any_number(shape: Shape, whole: &Expr, column: u8) -> Shape {
+    fn widened(set: &Expr, whole: &Expr, column: u8) -> Expr {
+        match &*set.kind {
+            ExprKind::Ints => unary(ExprKind::Column(whole.clone(), column), set.span),
+            ExprKind::Binary(BinaryOp::Product, a, b) => combine(
+                BinaryOp::Product,
+                widened(a, whole, column),
+                widened(b, whole, column + a.arity),
+                set.span,
+            ),
+            _ => set.clone(),
+        }
+    }
+    match shape {
+        Shape::Within(set) => Shape::Within(widened(&set, whole, column)),
+        Shape::Arrow {
+            left,
+            left_mult,
+            right_mult,
+            right,
+        } => {
+            let right = with_any_number(*right, whole, column + left.arity()).into();
+            Shape::Arrow {
+                left: with_any_number(*left, whole, column).into(),
+                left_mult,
+                right_mult,
+                right,
+            }
+        }
+        Shape::Seq { capacity, element } => Shape::Seq {
+            capacity,
+            element: with_any_number(*element, whole, column + 1).into(),
+        },
+    }
 }
 
 impl<'a> Resolver<'a> {
@@ -172,7 +210,12 @@ impl<'a> Resolver<'a> {
         );
         match (value, bound, &mut global.kind) {
             (Some(value), bound, _) => {
-                (global.kind, global.bound) = (GlobalKind::Defined(value.expr), bound)
+                let whole = Expr::new(ExprKind::Stored(Stored::Global(id)), span, value.expr.arity);
+                global.bound = bound.map(|bound| Bound {
+                    shape: with_any_number(bound.shape, &whole, 0),
+                    ..bound
+                });
+                global.kind = GlobalKind::Defined(value.expr);
             }
             (None, Some(bound), GlobalKind::Var(slot) | GlobalKind::Unknown(slot)) => *slot = bound,
             (None, ..) => {}

@@ -10,6 +10,7 @@ mod builtins;
 mod calls;
 mod choice;
 mod commands;
+mod confusion;
 mod context;
 mod declare;
 mod exprs;

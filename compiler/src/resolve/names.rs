@@ -258,6 +258,14 @@ impl<'a> Resolver<'a> {
         })
     }
 
+    /// Help for one who may have forgotten that the field `name` is read from `this` here.
+    pub(super) fn advice_on_this(&self, name: &str) -> Option<String> {
+        let owner = self.context.owner?;
+        let is_own = |entity| matches!(entity, Entity::Field(field) if self.inherits(owner, self.model[field].sig));
+        let is_read_from_this = !self.lookup(self.context.module, name, is_own).is_empty();
+        is_read_from_this.then(|| format!("inside its signature, the field `{name}` means `this.{name}`; write `@{name}` for the whole field"))
+    }
+
     /// Inside a signature, `this` may be a call's first argument.
     fn call_meanings(&mut self, callable: &Rc<Callable>, span: Span) -> Vec<(Meaning, u32)> {
         let first = callable.params.first();
@@ -339,10 +347,10 @@ impl<'a> Resolver<'a> {
                 Some(near) => format!("did you mean `{near}/{}`?", base(text)),
                 None => format!("no module is opened as `{alias}`"),
             }
-        } else if let Some(near) = closest(base(text), names) {
-            format!("did you mean `{qualifier}{near}`?")
         } else if let Some(help) = builtins::advice(text, self.is_spec()) {
             help.into()
+        } else if let Some(near) = closest(base(text), names) {
+            format!("did you mean `{qualifier}{near}`?")
         } else if let Some(library) =
             library::declaring(text, self.is_spec()).filter(|_| elsewhere.is_empty())
         {

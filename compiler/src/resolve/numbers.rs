@@ -8,7 +8,7 @@ use invar_grammar::ast::{self, BinaryOp as Op, UnaryOp as Prefix};
 use super::report::Res;
 use super::term::Term;
 use super::typed::{Form, Traits, Typed, combine, formula, unary};
-use super::types::{Basic, Type};
+use super::types::Type;
 use super::{Resolver, library};
 use crate::Span;
 use crate::diagnostic::Diagnostic;
@@ -93,6 +93,9 @@ impl<'a> Resolver<'a> {
     pub(super) fn number(&mut self, expr: &'a ast::Expr) -> Res<Typed> {
         let term = self.operand(expr)?;
         let value = self.numbers(&term)?;
+        if let Some(confusion) = self.confusion(&value).filter(|_| !value.traits.is_single()) {
+            return Err(self.fail(confusion));
+        }
         self.reject_set_of_numbers(&value)?;
         Ok(self.summed(value))
     }
@@ -478,145 +481,6 @@ impl<'a> Resolver<'a> {
         Some(
             self.arithmetic(operator, left.clone(), right.clone(), span)
                 .with_traits(|it| it.written(Form::Arithmetic)),
-        )
-    }
-
-    /// Marks a union or difference that could be taken for arithmetic.
-    pub(super) fn form_of_set_operation(
-        &self,
-        op: BinaryOp,
-        left: &Typed,
-        right: &Typed,
-        span: Span,
-    ) -> Form {
-        let operands = [left, right];
-        let is_numeric = operands.iter().any(|it| it.ty.is(Basic::INT))
-            && operands
-                .iter()
-                .all(|it| self.types.intersects(&it.ty, &Type::int()));
-        if !self.is_spec() || !matches!(op, BinaryOp::Union | BinaryOp::Difference) || !is_numeric {
-            return Form::Plain;
-        }
-        let is_plain = operands
-            .iter()
-            .any(|it| it.traits.form == Form::Enumeration);
-        match operands.iter().find(|it| !it.is_single_number()) {
-            _ if is_plain => Form::Enumeration,
-            Some(Typed {
-                traits:
-                    Traits {
-                        form: Form::SetOperation { plural, .. },
-                        ..
-                    },
-                ..
-            }) => Form::SetOperation {
-                whole: span,
-                plural: *plural,
-            },
-            Some(operand) => Form::SetOperation {
-                whole: span,
-                plural: operand.span(),
-            },
-            None => Form::Plain,
-        }
-    }
-
-    /// Refuses a union of numbers where one number is needed.
-    pub(super) fn reject_set_of_numbers(&mut self, value: &Typed) -> Res<()> {
-        if value.traits.form == Form::Enumeration
-            && !value.traits.is_single()
-            && value.ty.is(Basic::INT)
-        {
-            let error = Diagnostic::error(
-                value.span(),
-                "one number is needed here, and this is a set of them",
-            );
-            return Err(self.fail(error.with_help("`a + b` adds two numbers and `{a, b}` is the set of both; `sum`, `min` and `max` make one number of a set")));
-        }
-        self.reject_set_operation(value)
-    }
-
-    pub(super) fn reject_set_operation(&mut self, value: &Typed) -> Res<()> {
-        let Form::SetOperation { whole, plural } = value.traits.form else {
-            return Ok(());
-        };
-        let (a, b, is_union) = self.spellings(value);
-        let total = |text: &str| {
-            if text == self.text(plural) {
-                format!("(sum {text})")
-            } else {
-                text.into()
-            }
-        };
-        let (noun, sign, as_set) = if is_union {
-            ("union", '+', format!("{{{a}, {b}}}"))
-        } else {
-            ("difference", '-', format!("{a} - {{{b}}}"))
-        };
-        let help = format!(
-            "for arithmetic write `{} {sign} {}`, or declare it `one` or `lone`; for the set write `{as_set}`",
-            total(a),
-            total(b)
-        );
-        let error = Diagnostic::error(
-            whole,
-            format!("this is a {noun} of sets of numbers, but one number is needed"),
-        )
-        .with_label(plural, "this is not declared to be a single number")
-        .with_help(help);
-        Err(self.fail(error))
-    }
-
-    /// Refuses arithmetic where a set is expected.
-    pub(super) fn reject_arithmetic_set(&mut self, value: &Typed, place: &str) -> Res<()> {
-        if value.traits.form != Form::Arithmetic
-            || !matches!(
-                *value.expr.kind,
-                ExprKind::Arithmetic(..) | ExprKind::Word { .. }
-            )
-        {
-            return Ok(());
-        }
-        let (a, b, is_sum) = self.spellings(value);
-        let (sign, as_set) = if is_sum {
-            ('+', format!("{{{a}, {b}}}"))
-        } else {
-            ('-', format!("{a} - {{{b}}}"))
-        };
-        let error = Diagnostic::error(
-            value.span(),
-            format!("`{sign}` on two single numbers is arithmetic, but {place} is a set"),
-        );
-        Err(self.fail(error.with_help(format!("for the set write `{as_set}`; for the one number write `= {a} {sign} {b}` or `{{{a} {sign} {b}}}`"))))
-    }
-
-    pub(super) fn warn_of_arithmetic_set(&mut self, value: &Typed) {
-        if value.traits.form == Form::Arithmetic
-            && matches!(
-                *value.expr.kind,
-                ExprKind::Arithmetic(ArithmeticOp::Add, ..)
-            )
-        {
-            let (a, b, _) = self.spellings(value);
-            let warning = Diagnostic::warning(value.span(), "this is a sum, so it is one number");
-            self.warn(warning.with_help(format!("the set of both is `{{{a}, {b}}}`")));
-        }
-    }
-
-    /// The operands of a `+` or `-` as they are written, and whether it is `+`.
-    fn spellings(&self, value: &Typed) -> (&str, &str, bool) {
-        let (a, b, is_plus) = match &*value.expr.kind {
-            ExprKind::Binary(op, a, b) => (a, b, *op == BinaryOp::Union),
-            ExprKind::Arithmetic(op, a, b) => (a, b, *op == ArithmeticOp::Add),
-            ExprKind::Word {
-                op, left, right, ..
-            } => (left, right, *op == WordOp::Add),
-            _ => return ("a", "b", true),
-        };
-        (
-            self.excerpt(a.span, "a"),
-            self.excerpt(b.span, "b"),
-            is_plus,
         )
     }
 

@@ -47,6 +47,7 @@ pub enum Form {
     SetOperation {
         whole: Span,
         plural: Span,
+        is_union: bool,
     },
     /// In `.spec`, braces or a range: plainly a set.
     Enumeration,

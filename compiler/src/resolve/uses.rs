@@ -9,7 +9,9 @@ use super::Resolver;
 use super::typed::formula;
 use crate::Span;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Counting, Expr, ExprKind, GlobalKind, Model, Mult, Stored, TemporalOp};
+use crate::model::{
+    BinaryOp, Counting, Expr, ExprKind, Fact, FieldId, GlobalKind, Model, Mult, Stored, TemporalOp,
+};
 
 /// Work that is put off until every body is read.
 #[derive(Default)]
@@ -110,11 +112,67 @@ impl Resolver<'_> {
                 }
             }
             self.reject_changing_constants();
+            if !self.model.has_transitions() {
+                FieldId::all(&self.model).for_each(|field| self.freeze_if_defined(field));
+            }
         }
         self.reject_path_formulas();
         if self.later.has_strings {
             self.gather_strings();
         }
+    }
+
+    /// In Alloy a defined field is not `var`, so what defines it cannot change. The exception is a
+    /// field of a `one sig` that only adds, joins and multiplies signatures and whole fields.
+    fn freeze_if_defined(&mut self, id: FieldId) {
+        use BinaryOp::{Join, Product, Union};
+        let (field, sig) = (&self.model[id], &self.model[self.model[id].sig]);
+        if field.bound.mult != Mult::Exactly || field.is_var {
+            return;
+        }
+        let is_simple = |it: &Expr| {
+            matches!(
+                *it.kind,
+                ExprKind::Stored(_)
+                    | ExprKind::None
+                    | ExprKind::Ints
+                    | ExprKind::Binary(Union | Join | Product, ..)
+            )
+        };
+        let is_alias = sig.mult == Mult::One
+            && self
+                .find(field.bound.shape.exprs(), Follow::Operands, |it| {
+                    !is_simple(it)
+                })
+                .is_none();
+        let variable = self.find(field.bound.shape.exprs(), Follow::Everything, |it| {
+            self.changes(it)
+        });
+        if is_alias || (variable.is_none() && !sig.is_var) {
+            return;
+        }
+        let (span, arity) = (field.span, 1 + field.bound.shape.arity());
+        let warning = Diagnostic::warning(
+            span,
+            format!(
+                "`{}` is a field that is not `var`, so its definition is never allowed to change",
+                field.name
+            ),
+        );
+        let warning = variable.into_iter().fold(warning, |warning, it| {
+            warning.with_label(it.span, "this could change")
+        });
+        self.diagnostics.push(warning.with_help("make it a `fun`"));
+        let now = Expr::new(ExprKind::Stored(Stored::Field(id)), span, arity);
+        let stays = formula(
+            ExprKind::Equal(Expr::new(ExprKind::Prime(now.clone()), span, arity), now),
+            span,
+        );
+        self.model.facts.push(Fact {
+            name: None,
+            span,
+            body: formula(ExprKind::Temporal(TemporalOp::Always, stays), span),
+        });
     }
 
     fn reject_changing_constants(&mut self) {

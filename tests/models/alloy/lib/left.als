@@ -1,0 +1,3 @@
+module lib/left[T]
+open lib/shared
+sig Left { to: one T }

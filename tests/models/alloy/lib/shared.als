@@ -1,0 +1,2 @@
+module lib/shared
+one sig Shared {}

@@ -1,0 +1,3 @@
+module lib/pair[T]
+one sig Pair { left, right: T }
+fun wrapped: Int { plus[7, 1] }
