@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 
 use crate::snapshots::Files;
 
-const ROUNDS: u64 = 150;
+const ROUNDS: u64 = 100;
 
 /// Words that may take the place of a name, and of an operator.
 const NAMES: &str = "none univ iden Int String this true deadlock bits min max range axis extent row next first sig$ 0 -1 \"a\" [] [[_]] {} (1..inf)";

@@ -165,7 +165,11 @@ impl<'a> Lowerer<'a> {
 
     fn defined(&mut self, id: GlobalId, expr: &Expr, bound: Option<&Bound>) -> Val {
         let value = self.eval(expr);
-        if let Some(bound) = bound {
+        if let Some(bound) = bound.filter(|_| self.error.is_none()) {
+            // The bound may mention the value.
+            self.storage
+                .values
+                .insert(Stored::Global(id), value.clone());
             let limits = self.limits(bound);
             match self.conforms(&value, &limits) {
                 NodeId::FALSE => {

@@ -190,7 +190,8 @@ pub struct Global {
     pub name: String,
     pub span: Span,
     pub kind: GlobalKind,
-    /// For `const N: bound = value`: a value outside the bound is an error.
+    /// For `const N: bound = value`: a value outside the bound is an error. The bound may
+    /// mention the global itself.
     pub bound: Option<Bound>,
 }
 
