@@ -2,9 +2,10 @@
 //!
 //! The engines are those of `invar-symbolic`; this crate is the solver beneath them. Words stay
 //! words. Numbers are bit-vectors sized from their intervals, unless the problem has one without
-//! bounds: then all are integers, and functions and quantifiers over them go to Z3 as they are.
+//! bounds: then all are integers, and quantifiers over functions are instantiated (`instances`).
 
 mod encode;
+mod instances;
 mod model;
 mod number;
 mod script;

@@ -1,9 +1,9 @@
 //! Z3 behind the solver trait that unrolling and induction are written over.
 //!
 //! Finite problems go to Z3's finite-domain solver, whose budget is a number of conflicts and which
-//! resumes where it stopped. Problems with integers go to its general solver, where quantifiers can
-//! run long without a conflict: there the budget is Z3's resource count, and since a search that is
-//! cut short at an arbitrary point may leave the solver unsound, the next check starts afresh with
+//! resumes where it stopped. Problems with integers go to its general solver, which can run long
+//! without a conflict: there the budget is Z3's resource count, and since a search that is cut
+//! short at an arbitrary point may leave the solver unsound, the next check starts afresh with
 //! twice the budget.
 
 use std::collections::HashMap;
@@ -15,17 +15,20 @@ use z3::ast::Bool;
 use z3::{Model, Params, SatResult, StatisticsValue};
 
 use crate::encode::Encoder;
+use crate::instances::{Instances, Lemma};
 use crate::model;
 use crate::number::Arithmetic;
 use crate::term::{Term, all};
 
-/// Roughly the resource count of one conflict.
+/// Roughly the resource count of one conflict, and of one round of instances.
 const CONFLICT_COST: u64 = 100;
+const ROUND_COST: u64 = 5_000;
+const FIRST_BUDGET: u64 = 500_000;
+const MOST_ROUNDS: usize = 2_000;
 
 /// The bounds within which a model's unbounded numbers are sought, so that people can read it and
-/// the replay can enumerate it.
-const SMALL: [i64; 4] = [4, 16, 128, 2048];
-const SMALL_BUDGET: u64 = 2_000_000;
+/// quantifiers up to them need few instances.
+const SMALL: [i128; 6] = [4, 8, 16, 64, 256, 4096];
 
 pub struct Z3Solvers<'a> {
     pub context: &'a Context<'a>,
@@ -37,45 +40,51 @@ impl Solvers for Z3Solvers<'_> {
         Box::new(Z3Solver {
             context: self.context,
             encoder: Encoder::new(self.arithmetic, self.arithmetic == Arithmetic::Words),
-            solver: None,
+            instances: Instances::default(),
+            session: None,
             assertions: Vec::new(),
             switches: HashMap::new(),
-            assumed: Vec::new(),
+            small_switches: HashMap::new(),
             model: None,
-            window: None,
-            least_budget: 0,
+            least_budget: FIRST_BUDGET,
             spent: 0,
         })
     }
 
-    /// Refinement over a finite solver beats Z3's own on quantifiers over sets.
+    /// Those over finite domains are left to refinement, so that their problems stay finite.
     fn takes_quantifier(&self, graph: &Graph, quantifier: NodeId) -> bool {
         graph.mentions(quantifier, Mentions::UNBOUNDED)
     }
 }
 
+struct Session {
+    solver: z3::Solver,
+    /// How many of the assertions it holds.
+    held: usize,
+    budget: Option<u64>,
+}
+
 struct Z3Solver<'a> {
     context: &'a Context<'a>,
     encoder: Encoder,
-    /// With the number of assertions that it holds, and the budget that it is set to.
-    solver: Option<(z3::Solver, usize, Option<u64>)>,
+    instances: Instances,
+    session: Option<Session>,
     assertions: Vec<Bool>,
     /// For each formula that has been assumed, an unknown that implies it.
     switches: HashMap<NodeId, Bool>,
-    /// The last check's assumptions and model.
-    assumed: Vec<Bool>,
+    /// The same for each bound on each number of unbounded unknowns.
+    small_switches: HashMap<(i128, usize), Bool>,
     model: Option<Model>,
-    /// Set once the model has been made small.
-    window: Option<model::Window>,
     least_budget: u64,
     spent: u64,
 }
 
 impl Z3Solver<'_> {
-    fn term(&mut self, graph: &Graph, node: NodeId) -> Result<Term, Stop> {
+    fn term(&mut self, graph: &mut Graph, lemma: Lemma) -> Result<Term, Stop> {
+        self.instances.adopt(graph, &mut self.encoder, lemma);
         let term = self
             .encoder
-            .term(graph, node, &|| self.context.is_cancelled());
+            .term(graph, lemma.0, &|| self.context.is_cancelled());
         self.assertions.append(&mut self.encoder.domain);
         term
     }
@@ -84,7 +93,7 @@ impl Z3Solver<'_> {
         self.encoder.arithmetic == Arithmetic::Words
     }
 
-    fn configure(&self, solver: &z3::Solver, budget: Option<u64>) {
+    fn configured(&self, solver: z3::Solver, held: usize, budget: Option<u64>) -> Session {
         let clamped = |amount: u64| u32::try_from(amount).unwrap_or(u32::MAX).max(1);
         let mut params = Params::new();
         params.set_bool("ctrl_c", false);
@@ -97,36 +106,35 @@ impl Z3Solver<'_> {
             false => params.set_u32("rlimit", budget.map_or(0, clamped)),
         }
         solver.set_params(&params);
+        Session {
+            solver,
+            held,
+            budget,
+        }
     }
 
     /// One call of Z3, which keeps the model if there is one.
     fn decide(&mut self, assumptions: &[Bool], budget: Option<u64>) -> Result<Verdict, Stop> {
-        let solver = match self.solver.take() {
-            Some(solver) => solver,
-            None => {
-                let special = self
-                    .is_finite()
-                    .then(|| z3::Solver::new_for_logic("QF_FD"))
-                    .flatten();
-                let solver = special.unwrap_or_default();
-                self.configure(&solver, budget);
-                (solver, 0, budget)
-            }
+        let mut session = match self.session.take() {
+            Some(session) if session.budget == budget => session,
+            Some(session) => self.configured(session.solver, session.held, budget),
+            None if self.is_finite() => self.configured(
+                z3::Solver::new_for_logic("QF_FD").unwrap_or_default(),
+                0,
+                budget,
+            ),
+            None => self.configured(z3::Solver::new(), 0, budget),
         };
-        let (solver, held, configured) = solver;
-        if configured != budget {
-            self.configure(&solver, budget);
-        }
-        self.assertions[held..]
+        let solver = &session.solver;
+        self.assertions[session.held..]
             .iter()
             .for_each(|assertion| solver.assert(assertion));
-        let before = resource_count(&solver);
+        session.held = self.assertions.len();
+        let before = resource_count(solver);
         let result = solver.check_assumptions(assumptions);
-        let used = resource_count(&solver).saturating_sub(before);
+        let used = resource_count(solver).saturating_sub(before);
         self.spent += used.max(CONFLICT_COST);
-        if self.context.is_cancelled() {
-            return Err(Stop::Cancelled);
-        }
+        invar_symbolic::pulse(self.context)?;
         let verdict = match result {
             SatResult::Unsat => Verdict::Unsat,
             SatResult::Sat => {
@@ -149,39 +157,86 @@ impl Z3Solver<'_> {
                 }
             },
         };
-        self.solver = Some((solver, self.assertions.len(), budget));
+        self.session = Some(session);
         Ok(verdict)
     }
 
-    /// Looks for a model of the last check in which the unbounded numbers are small.
-    fn find_small_model(&mut self, budget: u64) -> Result<bool, Stop> {
-        if self.encoder.unbounded.is_empty() {
-            return Ok(false);
-        }
-        for limit in SMALL {
-            let (lo, hi) = (
-                self.encoder.arithmetic.literal((-limit).into()),
-                self.encoder.arithmetic.literal(limit.into()),
-            );
-            let bounds: Vec<Bool> = self
-                .encoder
-                .unbounded
-                .iter()
-                .flat_map(|number| [lo.le(number), number.le(&hi)])
-                .collect();
-            let small = self.switch_for(&all(&bounds));
-            let assumptions: Vec<Bool> = self.assumed.iter().cloned().chain([small]).collect();
-            match self.decide(&assumptions, Some(budget)) {
-                Ok(Verdict::Sat) => {
-                    self.window = Some(2 * limit + SMALL[2]);
-                    return Ok(true);
-                }
-                Ok(Verdict::Unsat) => {}
-                Ok(Verdict::Undecided) | Err(Stop::GaveUp(_)) => break,
+    /// Looks for a model in which the unbounded numbers are small, and drops the `limits` that
+    /// prove too tight.
+    fn find_small_model(&mut self, assumed: &[Bool], limits: &mut &[i128]) -> Result<bool, Stop> {
+        while let Some(&limit) = limits
+            .first()
+            .filter(|_| !self.encoder.unbounded.is_empty())
+        {
+            let key = (limit, self.encoder.unbounded.len());
+            if !self.small_switches.contains_key(&key) {
+                let [lo, hi] = [-limit, limit].map(|end| self.encoder.arithmetic.literal(end));
+                let bounds: Vec<Bool> = self
+                    .encoder
+                    .unbounded
+                    .iter()
+                    .flat_map(|number| [lo.le(number), number.le(&hi)])
+                    .collect();
+                let switch = self.switch_for(&all(&bounds));
+                self.small_switches.insert(key, switch);
+            }
+            let assumptions = [assumed, std::slice::from_ref(&self.small_switches[&key])].concat();
+            match self.decide(&assumptions, Some(self.least_budget)) {
+                Ok(Verdict::Sat) => return Ok(true),
+                Ok(Verdict::Unsat) => *limits = &limits[1..],
+                Ok(Verdict::Undecided) | Err(Stop::GaveUp(_)) => *limits = &[],
                 Err(stop) => return Err(stop),
             }
         }
         Ok(false)
+    }
+
+    fn check_integers(
+        &mut self,
+        graph: &mut Graph,
+        assumed: &[Bool],
+        budget: Option<u64>,
+    ) -> Result<Verdict, Stop> {
+        let (deadline, mut limits) = (
+            budget.map(|budget| self.spent.saturating_add(budget)),
+            &SMALL[..],
+        );
+        for _ in 0..MOST_ROUNDS {
+            let verdict = self.decide(assumed, Some(self.least_budget));
+            if matches!(
+                verdict,
+                Ok(Verdict::Unsat) | Err(Stop::Cancelled | Stop::Memory)
+            ) {
+                return verdict;
+            }
+            // Bounds also let Z3 finish many a model that it cannot finish without them.
+            if !self.find_small_model(assumed, &mut limits)? && verdict? == Verdict::Undecided {
+                self.least_budget = self.least_budget.saturating_mul(2);
+            } else if !self.correct(graph)? {
+                return Ok(Verdict::Sat);
+            }
+            if deadline.is_some_and(|deadline| self.spent > deadline) {
+                return Ok(Verdict::Undecided);
+            }
+        }
+        Err(Stop::GaveUp(format!(
+            "{MOST_ROUNDS} rounds of instances did not settle its quantifiers"
+        )))
+    }
+
+    /// Rules the model out if it is wrong about a quantifier.
+    fn correct(&mut self, graph: &mut Graph) -> Result<bool, Stop> {
+        let model = self.model.as_ref().ok_or_else(model::unwritable)?;
+        let corrections = self.instances.corrections(graph, &self.encoder, model);
+        invar_symbolic::pulse(self.context)?;
+        let corrections = corrections?;
+        self.spent += ROUND_COST * corrections.len() as u64;
+        for (lemma, truth, consequence) in &corrections {
+            let formula = self.term(graph, *lemma)?.formula().clone();
+            self.assertions
+                .push(if *truth { formula } else { !formula }.implies(consequence));
+        }
+        Ok(!corrections.is_empty())
     }
 
     fn switch_for(&mut self, formula: &Bool) -> Bool {
@@ -193,7 +248,7 @@ impl Z3Solver<'_> {
 
 impl Solver for Z3Solver<'_> {
     fn assert(&mut self, graph: &mut Graph, formula: NodeId) -> Result<(), Stop> {
-        let term = self.term(graph, formula)?;
+        let term = self.term(graph, (formula, 0))?;
         self.assertions.push(term.formula().clone());
         Ok(())
     }
@@ -210,7 +265,7 @@ impl Solver for Z3Solver<'_> {
         let value = others.iter().rfold(last, |otherwise, &(condition, value)| {
             graph.ite(condition, value, otherwise)
         });
-        if let function @ Term::Function(_) = self.term(graph, value)? {
+        if let function @ Term::Function(_) = self.term(graph, (value, 0))? {
             // An equation of functions would need a quantifier.
             self.encoder.alias(var, function);
             return Ok(());
@@ -228,60 +283,35 @@ impl Solver for Z3Solver<'_> {
     ) -> Result<Verdict, Stop> {
         for &formula in assumptions {
             if !self.switches.contains_key(&formula) {
-                let term = self.term(graph, formula)?;
+                let term = self.term(graph, (formula, 0))?;
                 let switch = self.switch_for(term.formula());
                 self.switches.insert(formula, switch);
             }
         }
-        self.assumed = assumptions
+        let assumed: Vec<Bool> = assumptions
             .iter()
             .map(|formula| self.switches[formula].clone())
             .collect();
-        (self.model, self.window) = (None, None);
+        self.model = None;
         if self.is_finite() {
-            return self.decide(&self.assumed.clone(), budget);
-        }
-        loop {
-            let allowed = budget
-                .unwrap_or(0)
-                .max(self.least_budget)
-                .max(SMALL_BUDGET / 8);
-            let verdict = self.decide(&self.assumed.clone(), Some(allowed));
-            // Bounds often let Z3 finish a model that it cannot finish without them.
-            if matches!(verdict, Ok(Verdict::Undecided) | Err(Stop::GaveUp(_)))
-                && self.find_small_model(allowed)?
-            {
-                return Ok(Verdict::Sat);
-            }
-            if verdict != Ok(Verdict::Undecided) {
-                return verdict;
-            }
-            self.least_budget = allowed.saturating_mul(2);
-            if budget.is_some() {
-                return verdict;
-            }
+            self.decide(&assumed, budget)
+        } else {
+            self.check_integers(graph, &assumed, budget)
         }
     }
 
     fn value(&mut self, graph: &Graph, var: VarId) -> Result<Value, Stop> {
-        if self.window.is_none() && !self.find_small_model(SMALL_BUDGET)? {
-            self.window = Some(SMALL[3]);
+        let value = model::variable(
+            self.model.as_ref().ok_or_else(model::unwritable)?,
+            &self.encoder,
+            graph,
+            var,
+        );
+        if self.context.is_cancelled() {
+            Err(Stop::Cancelled)
+        } else {
+            value
         }
-        let Some(term) = self.encoder.known(var) else {
-            return Ok(Value::default_for(&graph[var]));
-        };
-        let value = self
-            .model
-            .as_ref()
-            .zip(self.window)
-            .and_then(|(model, window)| model::value(model, term, window));
-        value.ok_or_else(|| match self.context.is_cancelled() {
-            true => Stop::Cancelled,
-            false => Stop::GaveUp(format!(
-                "Z3's value for `{}` cannot be written down",
-                graph[var].name
-            )),
-        })
     }
 
     fn spent(&self) -> u64 {

@@ -1,8 +1,7 @@
 //! The Z3 form of a value of any IR sort.
 //!
 //! An array with a length is its cells. One without is an uninterpreted function under a chain of
-//! writes and choices, which each read resolves: Z3 finds models for quantified functions far more
-//! often than for quantified arrays.
+//! writes and choices, which each read resolves: a model of it is then a finite table.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -24,11 +23,12 @@ pub enum Term {
 }
 
 pub struct Function {
-    shape: Shape,
+    pub shape: Shape,
     reads: RefCell<HashMap<Int, Term>>,
 }
 
 pub enum Shape {
+    Constant(Term),
     /// Its numbers are clamped to the interval, which spares a quantified axiom.
     Free(FuncDecl, Interval),
     /// Only an array can be quantified.
@@ -67,11 +67,16 @@ impl From<Shape> for Term {
 }
 
 impl Function {
+    pub fn indices_read(&self) -> Vec<Int> {
+        self.reads.borrow().keys().cloned().collect()
+    }
+
     pub fn at(&self, index: &Int) -> Term {
         if let Some(known) = self.reads.borrow().get(index) {
             return known.clone();
         }
         let value = match &self.shape {
+            Shape::Constant(value) => value.clone(),
             Shape::Free(function, range) => Term::clamped(&function.apply(&[index]), *range),
             Shape::Bound(array, range) => Term::clamped(&array.select(index), *range),
             Shape::Write {
