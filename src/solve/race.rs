@@ -353,7 +353,8 @@ impl<'a> Race<'a> {
     /// Stops everyone, and learns how far they had come.
     fn wind_down(&mut self, reason: Reason) -> Reply {
         self.leashes().for_each(|leash| leash.stop());
-        let until = Instant::now() + PATIENCE;
+        // A plugin that ignores cancellation is killed, and so named, only after a patience of its own.
+        let until = Instant::now() + 2 * PATIENCE;
         for _ in 0..self.leashes().count() {
             while let Ok(event) = self
                 .events

@@ -1,5 +1,4 @@
 /* A plugin with whichever fault its options or the compiler's -D flags ask for. */
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,13 +13,15 @@
 #define VERSION INVAR_ABI_VERSION
 #endif
 
+static int *volatile nowhere;
+
 /* Leaves a trace of having been loaded. */
 __attribute__((constructor)) static void loaded(void) {
   const char *path = getenv("FAULTY_TRACE");
   FILE *trace = path ? fopen(path, "w") : NULL;
   if (trace) fprintf(trace, "%d", getpid()), fclose(trace);
 #ifdef CRASH_ON_LOAD
-  raise(SIGSEGV);
+  *nowhere = 0;
 #endif
 }
 
@@ -34,7 +35,7 @@ static void solve(const InvarHost *host) {
   InvarState path[2];
   host->successors(host, INVAR_START, path, 1);
   path[1] = path[0];
-  if (!strcmp(fault, "crash")) raise(SIGSEGV);
+  if (!strcmp(fault, "crash")) *nowhere = 0;
   if (!strcmp(fault, "exit")) exit(0);
   if (!strcmp(fault, "garble")) host->answer(host, "{\"outcome\": [");
   if (!strcmp(fault, "empty")) host->answer(host, "{\"outcome\": {\"Found\": {\"states\": [{}], \"steps\": []}}}");

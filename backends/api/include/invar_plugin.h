@@ -47,7 +47,7 @@ struct InvarHost {
   uint32_t needs;       /* the abilities that the problem needs */
   uint64_t min_steps;   /* the lengths that a path or lasso may have */
   uint64_t max_steps;
-  /* Once this is true, `solve` has half a second to return. */
+  /* Once this is true, `solve` has a quarter of a second to return. */
   const volatile bool *cancelled;
 
   /* The value of `--backend-option key=value`, or NULL. */

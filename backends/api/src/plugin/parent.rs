@@ -19,7 +19,7 @@ use super::signals::signal_group;
 use crate::{Ability, Answer, Backend, Context, Outcome, Progress, Stop, audit};
 
 /// How long a cancelled plugin has to return.
-const GRACE: Duration = Duration::from_millis(500);
+const GRACE: Duration = Duration::from_millis(250);
 const LOAD_LIMIT: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(2);
 const HEARTBEAT: Duration = Duration::from_millis(25);
@@ -107,7 +107,7 @@ impl Plugin {
                         Outcome::Unknown {
                             stop: Stop::Failed(why),
                             ..
-                        } => Err(format!("failed: {why}")),
+                        } => Err(format!("broke down: {why}")),
                         Outcome::Unknown {
                             stop: Stop::Cancelled,
                             ..
@@ -165,8 +165,7 @@ impl Backend for Plugin {
     fn solve(&self, problem: &Problem, context: &Context) -> Answer {
         self.converse(problem, context).unwrap_or_else(|how| {
             Outcome::from(Stop::Failed(format!(
-                "the plugin `{}` ({}) {how}",
-                self.name(),
+                "the plugin {} {how}",
                 self.path.display()
             )))
             .into()
