@@ -9,7 +9,7 @@ use super::path::{FAR, Move};
 use super::quantifier::Wanted;
 use super::reason::{Note, Reason};
 use super::rel::Rel;
-use super::replay::invariant;
+use super::goal::invariant;
 use super::temporal::Scan;
 use super::traits::Traits;
 use super::{Eval, Evaluator, Limit, Stop};

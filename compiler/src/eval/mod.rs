@@ -15,6 +15,7 @@ mod explain;
 mod facts;
 mod formula;
 mod generate;
+mod goal;
 mod graph;
 mod logic;
 mod number;

@@ -15,7 +15,7 @@ use crate::Span;
 use crate::diagnostic::Diagnostic;
 use crate::instance::{Relation, Trace};
 use crate::model::{
-    CommandKind, Counting, Expr, ExprKind, Extent, Fairness, Stored, TemporalOp, TransitionId,
+    CommandKind, Counting, Expr, Extent, Fairness, Stored, TransitionId,
 };
 
 /// What a trace is said to be.
@@ -151,14 +151,6 @@ impl<'m> Evaluator<'m> {
         replay.identities()?;
         replay.facts()?;
         Ok(replay.found.into_inner())
-    }
-
-    /// The state where a `reach` has its goal, and where any other command is judged.
-    pub(super) fn goal_time(&self, trace: &Trace) -> Time {
-        match self.command.kind {
-            CommandKind::Reach => trace.goal_at.unwrap_or(trace.states.len() - 1),
-            _ => 0,
-        }
     }
 }
 
@@ -335,7 +327,7 @@ impl<'a, 'm> Replay<'a, 'm> {
             self.fairness()?;
         }
         self.length(claim)?;
-        if !self.passes(command.body.span, || self.goal_is_met())? {
+        if !self.passes(command.body.span, || evaluator.goal_is_met(self.trace, &self.path))? {
             let message = match command.kind {
                 CommandKind::Check => "the trace does not break the property",
                 CommandKind::Run => "the trace does not satisfy the command",
@@ -365,28 +357,6 @@ impl<'a, 'm> Replay<'a, 'm> {
         self.path.is_run =
             starved == Some(None) && (self.path.loop_to.is_some() || evaluator.has_transitions);
         Ok(())
-    }
-
-    fn goal_is_met(&self) -> Eval<bool> {
-        let (evaluator, body) = (self.evaluator, &self.evaluator.command.body);
-        let last = self.path.states.len() - 1;
-        evaluator.info(body);
-        let has = |formula, time, wanted| Ok(self.truth(formula, time)? == Some(wanted));
-        match evaluator.command.kind {
-            CommandKind::Run => has(body, 0, true),
-            CommandKind::Reach if self.path.loop_to.is_some() && self.trace.goal_at.is_none() => {
-                evaluator.any(0..=last, |time| has(body, time, true))
-            }
-            CommandKind::Reach => has(body, evaluator.goal_time(self.trace), true),
-            CommandKind::Check => {
-                let shortcut =
-                    invariant(body).map(|inner| (inner, self.trace.goal_at.unwrap_or(last)));
-                evaluator.any(
-                    shortcut.into_iter().chain([(body, 0)]),
-                    |(formula, time)| has(formula, time, false),
-                )
-            }
-        }
     }
 
     fn length(&self, claim: Claim) -> Checked {
@@ -504,14 +474,5 @@ impl<'a, 'm> Replay<'a, 'm> {
                     .sum::<Eval<u64>>()?,
             ),
         })
-    }
-}
-
-/// The `p` of `always p`.
-pub fn invariant(property: &Expr) -> Option<&Expr> {
-    match &*property.kind {
-        ExprKind::And(parts) if parts.len() == 1 => invariant(&parts[0]),
-        ExprKind::Temporal(TemporalOp::Always, inner) => Some(inner),
-        _ => None,
     }
 }
