@@ -8,6 +8,7 @@ mod input;
 mod library;
 mod limits;
 mod lsp;
+mod step;
 mod tutorial;
 
 use std::path::PathBuf;

@@ -4,12 +4,12 @@ use std::cell::Cell;
 use std::ops::ControlFlow::{Break, Continue};
 
 use super::env::{At, Env, names};
+use super::goal::invariant;
 use super::logic::if_known;
 use super::path::{FAR, Move};
 use super::quantifier::Wanted;
 use super::reason::{Note, Reason};
 use super::rel::Rel;
-use super::goal::invariant;
 use super::temporal::Scan;
 use super::traits::Traits;
 use super::{Eval, Evaluator, Limit, Stop};

@@ -28,7 +28,9 @@ impl Evaluator<'_> {
     /// A finite path meets the command if it does so whatever follows.
     pub(super) fn goal_is_met(&self, trace: &Trace, path: &Path) -> Eval<bool> {
         match self.goal_on(trace, path) {
-            Err(Stop::Open) => self.search(self.command.body.span, Limit::States, || self.goal_on_every_sequel(trace, path)),
+            Err(Stop::Open) => self.search(self.command.body.span, Limit::States, || {
+                self.goal_on_every_sequel(trace, path)
+            }),
             decided => decided,
         }
     }
@@ -37,13 +39,27 @@ impl Evaluator<'_> {
     fn goal_on(&self, trace: &Trace, path: &Path) -> Eval<bool> {
         let (body, last) = (&self.command.body, trace.states.len() - 1);
         self.info(body);
-        let holds = |formula, time| self.holds(formula, At { path, time, env: &Env::default() });
+        let holds = |formula, time| {
+            self.holds(
+                formula,
+                At {
+                    path,
+                    time,
+                    env: &Env::default(),
+                },
+            )
+        };
         match self.command.kind {
-            CommandKind::Reach if trace.loop_to.is_some() && trace.goal_at.is_none() => self.any(0..=last, |time| holds(body, time)),
+            CommandKind::Reach if trace.loop_to.is_some() && trace.goal_at.is_none() => {
+                self.any(0..=last, |time| holds(body, time))
+            }
             CommandKind::Reach | CommandKind::Run => holds(body, self.goal_time(trace)),
             CommandKind::Check => {
                 let shortcut = invariant(body).map(|inner| (inner, trace.goal_at.unwrap_or(last)));
-                self.any(shortcut.into_iter().chain([(body, 0)]), |(formula, time)| Ok(!holds(formula, time)?))
+                self.any(
+                    shortcut.into_iter().chain([(body, 0)]),
+                    |(formula, time)| Ok(!holds(formula, time)?),
+                )
             }
         }
     }
@@ -52,13 +68,26 @@ impl Evaluator<'_> {
     /// path is extended in every way, until the goal is decided or a loop closes.
     fn goal_on_every_sequel(&self, trace: &Trace, path: &Path) -> Eval<bool> {
         self.tick(path.states.len() as u64)?;
-        let facts: Vec<_> = self.model.facts.iter().map(|fact| (&fact.body, Env::default())).collect();
+        let facts: Vec<_> = self
+            .model
+            .facts
+            .iter()
+            .map(|fact| (&fact.body, Env::default()))
+            .collect();
         let last = self.node(&path.states[path.states.len() - 1]);
         self.all(self.edges(last)?.iter(), |(step, to)| {
             let next = self.state_of(*to);
-            let mut sequel = self.finite_path(path.states.clone(), [&path.moves[..], std::slice::from_ref(step)].concat());
-            sequel.loop_to = path.states.iter().rposition(|state| state.values == next.values);
-            sequel.states.extend(sequel.loop_to.is_none().then_some(next));
+            let mut sequel = self.finite_path(
+                path.states.clone(),
+                [&path.moves[..], std::slice::from_ref(step)].concat(),
+            );
+            sequel.loop_to = path
+                .states
+                .iter()
+                .rposition(|state| state.values == next.values);
+            sequel
+                .states
+                .extend(sequel.loop_to.is_none().then_some(next));
             match if_known(self.goal_on(trace, &sequel))? {
                 Some(true) => Ok(true),
                 _ if !self.none_broken(&facts, &sequel, 0)? => Ok(true),

@@ -14,9 +14,7 @@ use super::{Eval, EvalError, Evaluator, Stop, Unchecked};
 use crate::Span;
 use crate::diagnostic::Diagnostic;
 use crate::instance::{Relation, Trace};
-use crate::model::{
-    CommandKind, Counting, Expr, Extent, Fairness, Stored, TransitionId,
-};
+use crate::model::{CommandKind, Counting, Expr, Extent, Fairness, Stored, TransitionId};
 
 /// What a trace is said to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -327,7 +325,9 @@ impl<'a, 'm> Replay<'a, 'm> {
             self.fairness()?;
         }
         self.length(claim)?;
-        if !self.passes(command.body.span, || evaluator.goal_is_met(self.trace, &self.path))? {
+        if !self.passes(command.body.span, || {
+            evaluator.goal_is_met(self.trace, &self.path)
+        })? {
             let message = match command.kind {
                 CommandKind::Check => "the trace does not break the property",
                 CommandKind::Run => "the trace does not satisfy the command",

@@ -1,0 +1,130 @@
+//! Generated models, on which brute force with the evaluator and every back end must agree.
+//! docs/testing.md lists the environment variables that make a run longer.
+
+mod brute;
+mod compare;
+mod fuzz;
+mod generator;
+mod shrink;
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+use compare::{Disagreement, Tally, Trial};
+use generator::{Family, Sample};
+
+/// How many disagreements of one kind are shrunk and shown.
+const SHOWN: u64 = 2;
+
+/// The seeds that an environment variable names as `FROM..TO`, or else the first `quick`.
+fn seeds(variable: &str, quick: u64) -> Range<u64> {
+    let Ok(text) = env::var(variable) else {
+        return 0..quick;
+    };
+    let ends = text
+        .split_once("..")
+        .and_then(|(from, to)| Some(from.parse().ok()?..to.parse().ok()?));
+    ends.unwrap_or_else(|| panic!("{variable} must look like 0..1000"))
+}
+
+fn attempt(trial: &mut Trial, sample: &Sample, text: &str) -> Result<(), Disagreement> {
+    catch_unwind(AssertUnwindSafe(|| trial.run(sample.extension(), text))).unwrap_or_else(|_| {
+        Err(Disagreement {
+            backend: "auto".into(),
+            kind: "a panic".into(),
+            detail: "a panic".into(),
+        })
+    })
+}
+
+/// The smallest model found that shows the same disagreement, with a report as comments.
+fn shrunk(sample: &Sample, seed: u64, backends: &[String], found: Disagreement) -> String {
+    let again = |backends: &[String], text: &str| {
+        let result = attempt(&mut Trial::new(backends, seed), sample, text);
+        result
+            .err()
+            .filter(|again| again.kind == found.kind && again.backend == found.backend)
+    };
+    let alone = [found.backend.clone()];
+    let backends = if again(&alone, &sample.text).is_some() {
+        &alone
+    } else {
+        backends
+    };
+    let text = shrink::shrink(sample.text.clone(), |text| again(backends, text).is_some());
+    let detail = again(backends, &text).map_or(found.detail.clone(), |again| again.detail);
+    let comments: String = detail
+        .lines()
+        .filter(|line| !line.is_empty())
+        .map(|line| format!("// {line}\n"))
+        .collect();
+    format!(
+        "// seed {seed}, .{} on {}\n{comments}{text}",
+        sample.extension(),
+        found.backend
+    )
+}
+
+/// Writes a plain Alloy model with the agreed answer as its `expect`, for Alloy itself to check.
+fn export(folder: &Path, seed: u64, sample: &Sample, found: bool) {
+    let text = format!("{} expect {}\n", sample.text.trim_end(), u8::from(found));
+    std::fs::write(folder.join(format!("m{seed}.als")), text)
+        .expect("the folder for Alloy models can be written");
+}
+
+#[test]
+fn back_ends_agree_with_brute_force() {
+    let backends: Vec<String> = match env::var("INVAR_BACKENDS") {
+        Ok(names) => names.split(',').map(String::from).collect(),
+        Err(_) => compare::all_backends()
+            .iter()
+            .map(|backend| backend.name().to_owned())
+            .chain(["auto".into()])
+            .collect(),
+    };
+    let alloy_folder = env::var_os("INVAR_EXPORT_ALLOY");
+    let (mut tally, mut kinds) = (Tally::new(), BTreeMap::<String, u64>::new());
+    for seed in seeds("INVAR_MODELS", 160) {
+        let sample = Sample::new(seed);
+        if alloy_folder.is_some() && !matches!(sample.family, Family::Alloy | Family::TemporalAlloy)
+        {
+            continue;
+        }
+        let mut trial = Trial::new(&backends, seed);
+        let result = attempt(&mut trial, &sample, &sample.text);
+        for (event, count) in trial.tally.into_iter().chain([("models".into(), 1)]) {
+            *tally.entry(event).or_default() += count;
+        }
+        if let Some((folder, found)) = alloy_folder.as_ref().zip(trial.found)
+            && !sample.text.contains("1.. steps")
+        {
+            export(folder.as_ref(), seed, &sample, found);
+        }
+        if let Err(found) = result {
+            let count = kinds
+                .entry(format!(
+                    "{}, {:?}: {}",
+                    found.backend, sample.family, found.kind
+                ))
+                .or_default();
+            *count += 1;
+            if *count <= SHOWN {
+                println!("{}", shrunk(&sample, seed, &backends, found));
+            }
+        }
+    }
+    println!("{tally:#?}");
+    assert!(kinds.is_empty(), "disagreements: {kinds:#?}");
+    let decided: u64 = tally
+        .iter()
+        .filter(|(event, _)| event.starts_with("brute") && !event.ends_with("undecided"))
+        .map(|(_, count)| count)
+        .sum();
+    assert!(
+        decided * 2 > tally["models"],
+        "brute force decides too few models"
+    );
+}
