@@ -1,6 +1,6 @@
 //! A trace as text: the first state, then each step with only what it changed, then the boards.
 //!
-//! A long trace is told in stretches: every move is still listed, but the changes are summed over
+//! A long trace is told in stretches: the moves are listed together, the changes are summed over
 //! each stretch, and a board is drawn only at its end.
 
 use console::style;
@@ -17,6 +17,9 @@ use super::view::{View, rows, unique_name, value};
 const LONG: usize = 40;
 const STRETCHES: usize = 10;
 const LAST_STEPS: usize = 2;
+
+/// Of a stretch whose moves need more lines, only the first few are shown.
+const MOST_LINES: usize = 20;
 
 /// An instance, a path or a lasso. With `full`, a long trace is shown step by step too.
 pub fn trace(model: &Model, trace: &Trace, full: bool) -> String {
@@ -155,12 +158,16 @@ impl View<'_> {
             } else {
                 format!("{}-{to}", from + 1)
             };
-            rows.push((
-                Some(to),
-                number,
-                wrap(self.moves(from, to), " ", moves_width),
-                self.all_changes(from, to),
-            ));
+            let mut moves = wrap(self.moves(from, to), " ", moves_width);
+            if moves.len() > MOST_LINES {
+                moves.truncate(MOST_LINES / 4);
+                moves.push(
+                    style("… and so on; `--full` lists them all")
+                        .dim()
+                        .to_string(),
+                );
+            }
+            rows.push((Some(to), number, moves, self.all_changes(from, to)));
         }
         let has_film = self.boards.iter().any(|board| !board.is_constant);
         if has_film
