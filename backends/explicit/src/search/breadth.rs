@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use invar_backend::{Answer, Census, Outcome, Stop};
 use invar_ir::{NodeId, Problem, QueryKind, Reach, Witness};
+use serde::{Deserialize, Serialize};
 
 use crate::machine::{Machine, Sink};
 use crate::symmetry::Reducer;
@@ -29,7 +30,7 @@ pub struct Plan<'a> {
 }
 
 /// The states at one distance from the first ones.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Layer {
     pub states: u64,
     /// One that the search is after. If there is one, the layer may be unfinished.
@@ -37,7 +38,7 @@ pub struct Layer {
 }
 
 /// What was counted in the states expanded so far.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tallies {
     pub faults: u64,
     pub deadlocks: u64,

@@ -39,7 +39,10 @@ impl Visited<'_> {
         layer.checked_sub(1).map_or(0, |before| self.ends[before])
     }
 
-    /// Adds to the layer in the making those of the states that are new. False once it has found one
+    /// Whether the layer in the making has a state that the search is after.
+ pub fn has_found(&self) -> bool { self.found.is_some() }
+
+ /// Adds to the layer in the making those of the states that are new. False once it has found one
     /// that the search is after.
     pub fn absorb(&mut self, states: &[u64]) -> Result<bool, Stop> {
         let (width, before) = (self.plan.width, self.list().len());
