@@ -19,6 +19,7 @@ impl Default for Backends {
             Arc::new(invar_sat::Sat),
             #[cfg(feature = "z3")]
             Arc::new(invar_z3::Z3),
+            Arc::new(invar_cluster::Cluster),
         ])
     }
 }

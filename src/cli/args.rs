@@ -187,6 +187,15 @@ pub struct SearchArgs {
     /// How many threads may work at once [default: every core]
     #[arg(long, value_name = "N", value_parser = threads)]
     pub threads: Option<NonZero<usize>>,
+    /// Share the search among this many processes on this machine, with `-b cluster`
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=invar_cluster::MOST_LOCAL_PROCESSES as i64))]
+    pub processes: Option<u16>,
+    /// Join a search on several machines, with `-b cluster`; each line of the file is host:port
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, requires = "process", conflicts_with = "processes")]
+    pub hosts: Option<String>,
+    /// This process's line in the hosts file, from 0
+    #[arg(long, value_name = "I", requires = "hosts")]
+    pub process: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

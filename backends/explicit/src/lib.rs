@@ -6,6 +6,7 @@
 //! are hot. The searches in `search` see only batches of packed states.
 
 mod cases;
+mod estimate;
 mod kernel;
 mod layout;
 mod lower;

@@ -7,7 +7,7 @@ use super::{Case, cone_of, order};
 
 /// The value of `var` made of new variables, which are added to `cells`. A bit-vector that fits a
 /// word stays whole if it is a `number`.
-fn in_cells(graph: &mut Graph, var: &Var, number: bool, cells: &mut Vec<VarId>) -> NodeId {
+pub fn in_cells(graph: &mut Graph, var: &Var, number: bool, cells: &mut Vec<VarId>) -> NodeId {
     let mut parts = |graph: &mut Graph, sort: Sort, count: u32| -> Vec<NodeId> {
         (0..count)
             .map(|_| {
@@ -92,44 +92,48 @@ pub fn nested_exists(graph: &mut Graph, vars: &[NodeId], body: NodeId) -> NodeId
 
 /// Formulas with the same conjunction as `tests`.
 fn fine_tests(graph: &mut Graph, tests: &[NodeId], unknown: Mentions, number: bool) -> Vec<NodeId> {
-    let (mut rewriter, mut bits) = (
-        Rewriter::new(unknown),
-        Bits {
-            unknown,
-            known: FxHashMap::default(),
-        },
-    );
-    let mut fine = Vec::new();
+    let (mut unpacker, mut fine) = (Unpacker::new(unknown, number), Vec::new());
     for &test in tests {
-        let test = rewriter.apply_with(graph, test, |graph, id, args| {
-            match (&graph[id].op, graph[*args.first()?].sort) {
-                (Op::Eq, Sort::Array { len, .. }) => {
-                    let same = (0..len?).map(|index| {
-                        let (a, b) = (graph.read_at(args[0], index), graph.read_at(args[1], index));
-                        if number || graph.width(a) == 0 {
-                            graph.eq(a, b)
-                        } else {
-                            bits.equal(graph, a, b)
-                        }
-                    });
-                    let same: Vec<NodeId> = same.collect();
-                    Some(graph.and(same))
-                }
-                (_, Sort::Bits(width)) if number && width <= 64 => None,
-                (Op::Eq, Sort::Bits(_)) => Some(bits.equal(graph, args[0], args[1])),
-                (Op::Bit, _) => Some(bits.get(graph, args[0], graph.as_int(args[1])?)),
-                (Op::PopCount, Sort::Bits(width)) => {
-                    let each: Vec<NodeId> = (0..width)
-                        .map(|index| bits.get(graph, args[0], index.into()))
-                        .collect();
-                    Some(graph.count(each))
-                }
-                _ => None,
-            }
-        });
+        let test = unpacker.apply(graph, test);
         distribute(graph, test, NodeId::FALSE, 3, unknown, &mut fine);
     }
     fine
+}
+
+/// Rewrites comparisons and counts of whole arrays and sets in terms of their cells.
+pub struct Unpacker {
+    rewriter: Rewriter,
+    bits: Bits,
+    /// Whether bit-vectors that fit a word stay whole.
+    number: bool,
+}
+
+impl Unpacker {
+    pub fn new(unknown: Mentions, number: bool) -> Self {
+        Self { rewriter: Rewriter::new(unknown), bits: Bits { unknown, known: FxHashMap::default() }, number }
+    }
+
+    pub fn apply(&mut self, graph: &mut Graph, root: NodeId) -> NodeId {
+        let (bits, number) = (&mut self.bits, self.number);
+        self.rewriter.apply_with(graph, root, |graph, id, args| match (&graph[id].op, graph[*args.first()?].sort) {
+            (Op::Eq, Sort::Array { len, .. }) => {
+                let same = (0..len?).map(|index| {
+                    let (a, b) = (graph.read_at(args[0], index), graph.read_at(args[1], index));
+                    if number || graph.width(a) == 0 { graph.eq(a, b) } else { bits.equal(graph, a, b) }
+                });
+                let same: Vec<NodeId> = same.collect();
+                Some(graph.and(same))
+            }
+            (_, Sort::Bits(width)) if number && width <= 64 => None,
+            (Op::Eq, Sort::Bits(_)) => Some(bits.equal(graph, args[0], args[1])),
+            (Op::Bit, _) => Some(bits.get(graph, args[0], graph.as_int(args[1])?)),
+            (Op::PopCount, Sort::Bits(width)) => {
+                let each: Vec<NodeId> = (0..width).map(|index| bits.get(graph, args[0], index.into())).collect();
+                Some(graph.count(each))
+            }
+            _ => None,
+        })
+    }
 }
 
 /// Adds formulas whose conjunction is `excuse or formula`, looking into `depth` implications.

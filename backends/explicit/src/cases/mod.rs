@@ -12,6 +12,7 @@ mod order;
 use invar_backend::Stop;
 use invar_ir::{Graph, Mentions, NodeId, Op, Rewriter, Role, Sort, Value, VarId};
 
+pub use cells::{Unpacker, in_cells};
 pub use order::nest;
 
 use crate::watch::Watch;
@@ -77,7 +78,7 @@ pub fn inputs_of(graph: &Graph, roots: impl IntoIterator<Item = NodeId>) -> Vec<
 }
 
 /// The logarithm of how many values a variable has.
-fn entropy(graph: &Graph, var: VarId) -> f64 {
+pub fn entropy(graph: &Graph, var: VarId) -> f64 {
     let var = &graph[var];
     let cells = if let Sort::Array { len: Some(len), .. } = var.sort {
         len

@@ -93,7 +93,7 @@ impl Frontier<'_> {
         let is_worth = match self.most_steps {
             None => price < known.offered,
             Some(most) => {
-                u64::from(price.steps) <= most
+                u64::from(price.steps) + u64::from(known.estimate) <= most
                     && price.steps < known.expanded_at
                     && (price.cost < known.offered.cost || price.steps < known.offered.steps)
             }

@@ -12,7 +12,7 @@ pub mod shard;
 mod threads;
 
 use invar_backend::{Answer, Outcome, Stop};
-use invar_ir::{NodeId, QueryKind, Witness};
+use invar_ir::{NodeId, QueryKind, Reach, Witness};
 
 use crate::system::System;
 use crate::watch::Watch;
@@ -33,11 +33,21 @@ pub fn answer(mut system: System) -> Result<Answer, Stop> {
         QueryKind::Reach(reach) if reach.cost.is_some() || problem.query.projection.is_some() => {
             best_first::search(&mut system, &reach, None, None)
         }
-        QueryKind::Reach(_) | QueryKind::Explore => {
-            let plan = breadth::Plan::for_system(system)?;
-            plan.search(&mut threads::Threads::new(&plan)?)
+        QueryKind::Reach(ref reach @ Reach { estimate: Some(estimate), .. }) => {
+            let (mut answer, note) = match crate::estimate::consistent(&mut system, estimate, reach.goal)? {
+                Some(estimate) => (best_first::search(&mut system, reach, Some(estimate), None)?, "by A*, with an estimate proved consistent"),
+                None => (breadth_first(system)?, "the estimate was not used: it could not be proved to be 0 at the goal and to fall by at most 1 in a move"),
+            };
+            answer.notes.push(note.into());
+            Ok(answer)
         }
+        QueryKind::Reach(_) | QueryKind::Explore => breadth_first(system),
     }
+}
+
+fn breadth_first(system: System) -> Result<Answer, Stop> {
+    let plan = breadth::Plan::for_system(system)?;
+    plan.search(&mut threads::Threads::new(&plan)?)
 }
 
 /// Hands over one witness of an enumeration.
