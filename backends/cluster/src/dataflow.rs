@@ -10,10 +10,10 @@ use std::time::Duration;
 
 use invar_backend::Stop;
 use serde::{Deserialize, Serialize};
+use timely::communication::Hooks;
 use timely::communication::allocator::zero_copy::initialize::initialize_networking_from_sockets;
 use timely::communication::allocator::zero_copy::stream::Stream;
 use timely::communication::allocator::{AllocateBuilder, AllocatorBuilder, ProcessBuilder};
-use timely::communication::Hooks;
 use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::{Input, Operator, Probe};
 use timely::dataflow::{InputHandleVec, ProbeHandle};
@@ -48,7 +48,9 @@ impl Read for Link {
         }
         // A lifeline that has ended too knows better why.
         std::thread::sleep(Duration::from_millis(500));
-        self.alarm.raise(Stop::GaveUp("the connection to another process was lost".into()));
+        self.alarm.raise(Stop::GaveUp(
+            "the connection to another process was lost".into(),
+        ));
         self.dismissed.wait();
         std::panic::resume_unwind(Box::new(()))
     }
@@ -69,7 +71,11 @@ impl Write for Link {
 
 impl Stream for Link {
     fn try_clone(&self) -> io::Result<Self> {
-        Ok(Self { stream: self.stream.try_clone()?, dismissed: self.dismissed.clone(), alarm: self.alarm.clone() })
+        Ok(Self {
+            stream: self.stream.try_clone()?,
+            dismissed: self.dismissed.clone(),
+            alarm: self.alarm.clone(),
+        })
     }
 
     fn set_nonblocking(&self, nonblocking: bool) -> io::Result<()> {
@@ -105,24 +111,65 @@ pub struct Dataflow {
 
 impl Dataflow {
     /// `streams` has `None` for this process.
-    pub fn new(streams: Vec<Option<TcpStream>>, index: usize, alarm: &Arc<Alarm>) -> io::Result<Self> {
+    pub fn new(
+        streams: Vec<Option<TcpStream>>,
+        index: usize,
+        alarm: &Arc<Alarm>,
+    ) -> io::Result<Self> {
         let (hooks, dismissal) = (Hooks::default(), Dismissal(Arc::default()));
-        let link = |stream| Link { stream, dismissed: dismissal.0.clone(), alarm: alarm.clone() };
+        let link = |stream| Link {
+            stream,
+            dismissed: dismissal.0.clone(),
+            alarm: alarm.clone(),
+        };
         let local = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), None);
-        let (mut builders, threads) = initialize_networking_from_sockets(local, streams.into_iter().map(|stream| stream.map(link)).collect(), index, 1, hooks)?;
+        let (mut builders, threads) = initialize_networking_from_sockets(
+            local,
+            streams.into_iter().map(|stream| stream.map(link)).collect(),
+            index,
+            1,
+            hooks,
+        )?;
         // Joining them would wait for the other processes.
         std::mem::forget(threads);
-        let mut worker = Worker::new(timely::WorkerConfig::default(), AllocatorBuilder::Tcp(builders.remove(0)).build(), None);
-        let (mut input, probe, arrived) = (InputHandleVec::new(), ProbeHandle::new(), Rc::<RefCell<VecDeque<_>>>::default());
+        let mut worker = Worker::new(
+            timely::WorkerConfig::default(),
+            AllocatorBuilder::Tcp(builders.remove(0)).build(),
+            None,
+        );
+        let (mut input, probe, arrived) = (
+            InputHandleVec::new(),
+            ProbeHandle::new(),
+            Rc::<RefCell<VecDeque<_>>>::default(),
+        );
         let inbox = arrived.clone();
         worker.dataflow(|scope| {
             let to_addressee = Exchange::new(|letter: &(u64, Message)| letter.0);
-            let delivered = scope.input_from(&mut input).unary::<timely::container::CapacityContainerBuilder<Vec<()>>, _, _, _>(to_addressee, "Deliver", |_, _| {
-                move |input, _| input.for_each(|round, letters: &mut Vec<(u64, Message)>| inbox.borrow_mut().extend(letters.drain(..).map(|letter| (*round.time(), letter.1))))
-            });
+            let delivered = scope
+                .input_from(&mut input)
+                .unary::<timely::container::CapacityContainerBuilder<Vec<()>>, _, _, _>(
+                    to_addressee,
+                    "Deliver",
+                    |_, _| {
+                        move |input, _| {
+                            input.for_each(|round, letters: &mut Vec<(u64, Message)>| {
+                                inbox.borrow_mut().extend(
+                                    letters.drain(..).map(|letter| (*round.time(), letter.1)),
+                                )
+                            })
+                        }
+                    },
+                );
             delivered.probe_with(&probe);
         });
-        Ok(Self { input, probe, arrived, worker, round: 0, _dismissal: dismissal })
+        Ok(Self {
+            input,
+            probe,
+            arrived,
+            worker,
+            round: 0,
+            _dismissal: dismissal,
+        })
     }
 
     pub fn send(&mut self, to: usize, message: Message) {
@@ -148,7 +195,12 @@ impl Dataflow {
 
     /// Starts the next round, if every message of this one has been taken.
     pub fn try_next_round(&mut self) -> bool {
-        let is_over = !self.probe.less_equal(&self.round) && self.arrived.borrow().iter().all(|message| message.0 != self.round);
+        let is_over = !self.probe.less_equal(&self.round)
+            && self
+                .arrived
+                .borrow()
+                .iter()
+                .all(|message| message.0 != self.round);
         self.round += u64::from(is_over);
         is_over
     }

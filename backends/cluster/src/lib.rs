@@ -45,10 +45,19 @@ impl Backend for Cluster {
 
     fn options(&self) -> Vec<(String, String)> {
         let options = [
-            (PROCESSES, "how many processes to start on this machine (one for each thread)"),
-            (HOSTS, "a file with the `host:port` of each process of a run on several machines"),
+            (
+                PROCESSES,
+                "how many processes to start on this machine (one for each thread)",
+            ),
+            (
+                HOSTS,
+                "a file with the `host:port` of each process of a run on several machines",
+            ),
             (PROCESS, "this process's line in that file, from 0"),
-            (PATIENCE, "the seconds to wait for a process that is absent or silent (10)"),
+            (
+                PATIENCE,
+                "the seconds to wait for a process that is absent or silent (10)",
+            ),
         ];
         options.map(|(key, help)| (key.into(), help.into())).into()
     }
@@ -63,17 +72,33 @@ impl Backend for Cluster {
 }
 
 fn join(hosts: &Path, problem: &Problem, context: &Context) -> Result<Answer, Stop> {
-    let index = number(context.settings, PROCESS)?.ok_or_else(|| Stop::Refused("a run on several machines needs this process's number".into()))?;
+    let index = number(context.settings, PROCESS)?.ok_or_else(|| {
+        Stop::Refused("a run on several machines needs this process's number".into())
+    })?;
     let addresses = read_hosts(hosts, index).map_err(Stop::Refused)?;
     let listener = meeting::listen(&addresses[index])?;
-    member::solve(problem, context, meeting::Seat { listener, addresses, index })
+    member::solve(
+        problem,
+        context,
+        meeting::Seat {
+            listener,
+            addresses,
+            index,
+        },
+    )
 }
 
 fn number(settings: &Settings, key: &str) -> Result<Option<usize>, Stop> {
-    let parse = |text: &String| text.parse::<u32>().map(|number| number as usize).map_err(|_| Stop::Refused(format!("`{key}` is a whole number, not `{text}`")));
+    let parse = |text: &String| {
+        text.parse::<u32>()
+            .map(|number| number as usize)
+            .map_err(|_| Stop::Refused(format!("`{key}` is a whole number, not `{text}`")))
+    };
     settings.options.get(key).map(parse).transpose()
 }
 
 fn patience(settings: &Settings) -> Result<Duration, Stop> {
-    Ok(Duration::from_secs(number(settings, PATIENCE)?.unwrap_or(10).max(1) as u64))
+    Ok(Duration::from_secs(
+        number(settings, PATIENCE)?.unwrap_or(10).max(1) as u64,
+    ))
 }

@@ -34,17 +34,29 @@ impl Alarm {
 }
 
 pub fn is_timeout(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut)
+    matches!(
+        error.kind(),
+        io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut
+    )
 }
 
 /// Raises the alarm when the line ends, for whatever reason.
 pub fn listen(name: &str, line: &TcpStream, patience: Duration, alarm: &Alarm) {
-    let told = line.set_read_timeout(Some(patience)).map_err(serde_json::Error::io);
-    let told = told.and_then(|()| Stop::deserialize(&mut serde_json::Deserializer::from_reader(BufReader::new(line))));
+    let told = line
+        .set_read_timeout(Some(patience))
+        .map_err(serde_json::Error::io);
+    let told = told.and_then(|()| {
+        Stop::deserialize(&mut serde_json::Deserializer::from_reader(BufReader::new(
+            line,
+        )))
+    });
     alarm.raise(match told.map_err(io::Error::from) {
         Ok(Stop::Cancelled) => Stop::GaveUp(format!("{name} was interrupted")),
         Ok(stop) => stop,
-        Err(error) if is_timeout(&error) => Stop::GaveUp(format!("{name} was lost: it has been silent for {} s", patience.as_secs())),
+        Err(error) if is_timeout(&error) => Stop::GaveUp(format!(
+            "{name} was lost: it has been silent for {} s",
+            patience.as_secs()
+        )),
         Err(_) => Stop::GaveUp(format!("{name} was lost: its connection closed")),
     });
 }
@@ -53,7 +65,12 @@ pub fn listen(name: &str, line: &TcpStream, patience: Duration, alarm: &Alarm) {
 /// tells the others why this process stops, and hangs up.
 pub fn beat(lines: &[&TcpStream], context: &Context, alarm: &Alarm, over: Receiver<()>) {
     // A line that cannot be written to is reported by its listener.
-    let tell = |bytes: &[u8]| lines.iter().copied().for_each(|mut line| drop(line.write_all(bytes)));
+    let tell = |bytes: &[u8]| {
+        lines
+            .iter()
+            .copied()
+            .for_each(|mut line| drop(line.write_all(bytes)))
+    };
     while over.recv_timeout(BEAT) == Err(RecvTimeoutError::Timeout) {
         if context.is_cancelled() {
             alarm.raise(Stop::Cancelled);
@@ -63,5 +80,7 @@ pub fn beat(lines: &[&TcpStream], context: &Context, alarm: &Alarm, over: Receiv
     if let Err(stop) = alarm.check() {
         tell(&serde_json::to_vec(&stop).unwrap_or_default());
     }
-    lines.iter().for_each(|line| drop(line.shutdown(Shutdown::Both)));
+    lines
+        .iter()
+        .for_each(|line| drop(line.shutdown(Shutdown::Both)));
 }

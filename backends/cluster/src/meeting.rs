@@ -44,28 +44,41 @@ struct Greeting {
 /// `host:port`, blank, or a comment after `#`.
 pub fn read_hosts(path: &Path, index: usize) -> Result<Vec<String>, String> {
     let file = path.display();
-    let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read the hosts file {file}: {error}"))?;
+    let text = std::fs::read_to_string(path)
+        .map_err(|error| format!("cannot read the hosts file {file}: {error}"))?;
     let mut addresses: Vec<String> = Vec::new();
     for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
         let address = line.split('#').next().unwrap_or_default().trim();
-        let is_address = |(host, port): (&str, &str)| !host.is_empty() && !host.contains(char::is_whitespace) && port.parse::<u16>().is_ok_and(|port| port > 0);
+        let is_address = |(host, port): (&str, &str)| {
+            !host.is_empty()
+                && !host.contains(char::is_whitespace)
+                && port.parse::<u16>().is_ok_and(|port| port > 0)
+        };
         if address.is_empty() {
             continue;
         } else if !address.rsplit_once(':').is_some_and(is_address) {
-            return Err(format!("{file}:{number}: `{address}` is not a host and a port, such as node1:7400"));
+            return Err(format!(
+                "{file}:{number}: `{address}` is not a host and a port, such as node1:7400"
+            ));
         } else if addresses.iter().any(|earlier| earlier == address) {
-            return Err(format!("{file}:{number}: `{address}` is listed twice; give each process its own port"));
+            return Err(format!(
+                "{file}:{number}: `{address}` is listed twice; give each process its own port"
+            ));
         }
         addresses.push(address.into());
     }
     if index >= addresses.len() {
-        return Err(format!("there is no process {index}: {file} lists {}, numbered from 0", addresses.len()));
+        return Err(format!(
+            "there is no process {index}: {file} lists {}, numbered from 0",
+            addresses.len()
+        ));
     }
     Ok(addresses)
 }
 
 pub fn listen(address: &str) -> Result<TcpListener, Stop> {
-    let listener = TcpListener::bind(address).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
+    let listener = TcpListener::bind(address)
+        .and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
     listener.map_err(|error| Stop::GaveUp(format!("cannot listen on {address}: {error}")))
 }
 
@@ -76,52 +89,123 @@ impl Seat {
 
     /// The other processes by number, with `None` for this one. It calls those before it, and is
     /// called by those after it.
-    pub fn meet(self, problem: &Problem, context: &Context, patience: Duration) -> Result<Vec<Option<Peer>>, Stop> {
+    pub fn meet(
+        self,
+        problem: &Problem,
+        context: &Context,
+        patience: Duration,
+    ) -> Result<Vec<Option<Peer>>, Stop> {
         let mut hasher = DefaultHasher::new();
-        serde_json::to_vec(problem).map_err(|error| Stop::Failed(error.to_string()))?.hash(&mut hasher);
+        serde_json::to_vec(problem)
+            .map_err(|error| Stop::Failed(error.to_string()))?
+            .hash(&mut hasher);
         let (processes, deadline) = (self.addresses.len(), Instant::now() + patience);
-        let own = Greeting { version: env!("CARGO_PKG_VERSION").into(), problem: hasher.finish(), processes, index: self.index, is_lifeline: false };
-        let mut lines: Vec<[Option<TcpStream>; 2]> = self.addresses.iter().map(|_| [None, None]).collect();
+        let own = Greeting {
+            version: env!("CARGO_PKG_VERSION").into(),
+            problem: hasher.finish(),
+            processes,
+            index: self.index,
+            is_lifeline: false,
+        };
+        let mut lines: Vec<[Option<TcpStream>; 2]> =
+            self.addresses.iter().map(|_| [None, None]).collect();
         let (mut disagreement, mut last_error) = (None, String::new());
-        let missing = |lines: &[[Option<TcpStream>; 2]]| (0..processes).find(|&other| other != self.index && lines[other].iter().any(Option::is_none));
+        let missing = |lines: &[[Option<TcpStream>; 2]]| {
+            (0..processes)
+                .find(|&other| other != self.index && lines[other].iter().any(Option::is_none))
+        };
         // Even after a disagreement it meets the rest, so that they hear of it too.
         while let Some(other) = missing(&lines) {
             if context.is_cancelled() {
                 return Err(Stop::Cancelled);
             } else if Instant::now() > deadline {
-                let absent = format!("{} did not join within {} s{last_error}", self.name(other), patience.as_secs());
+                let absent = format!(
+                    "{} did not join within {} s{last_error}",
+                    self.name(other),
+                    patience.as_secs()
+                );
                 return Err(Stop::GaveUp(disagreement.unwrap_or(absent)));
             }
             let is_caller = other < self.index;
-            let own = Greeting { is_lifeline: lines[other][0].is_some(), ..own.clone() };
-            let met = if is_caller { call(&self.addresses[other]) } else { self.listener.accept().map(|accepted| accepted.0) };
-            let wait = Wait { context, deadline: if is_caller { deadline } else { Instant::now() + 4 * ATTEMPT } };
+            let own = Greeting {
+                is_lifeline: lines[other][0].is_some(),
+                ..own.clone()
+            };
+            let met = if is_caller {
+                call(&self.addresses[other])
+            } else {
+                self.listener.accept().map(|accepted| accepted.0)
+            };
+            let wait = Wait {
+                context,
+                deadline: if is_caller {
+                    deadline
+                } else {
+                    Instant::now() + 4 * ATTEMPT
+                },
+            };
             match met.and_then(|line| Ok((greet(&line, &own, wait)?, line))) {
                 Ok((theirs, line)) => {
-                    let expected = if is_caller { other..other + 1 } else { self.index + 1..processes };
+                    let expected = if is_caller {
+                        other..other + 1
+                    } else {
+                        self.index + 1..processes
+                    };
                     if theirs.processes != processes || !expected.contains(&theirs.index) {
-                        return Err(Stop::GaveUp(format!("a process that calls itself number {} of {} has another hosts file", theirs.index, theirs.processes)));
+                        return Err(Stop::GaveUp(format!(
+                            "a process that calls itself number {} of {} has another hosts file",
+                            theirs.index, theirs.processes
+                        )));
                     } else if theirs.version != own.version {
-                        disagreement = Some(format!("{} runs version {} and this one {}", self.name(theirs.index), theirs.version, own.version));
+                        disagreement = Some(format!(
+                            "{} runs version {} and this one {}",
+                            self.name(theirs.index),
+                            theirs.version,
+                            own.version
+                        ));
                     } else if theirs.problem != own.problem {
-                        disagreement = Some(format!("{} has a different problem: another model, command or setting", self.name(theirs.index)));
+                        disagreement = Some(format!(
+                            "{} has a different problem: another model, command or setting",
+                            self.name(theirs.index)
+                        ));
                     }
-                    lines[theirs.index][usize::from(if is_caller { own.is_lifeline } else { theirs.is_lifeline })] = Some(line);
+                    lines[theirs.index][usize::from(if is_caller {
+                        own.is_lifeline
+                    } else {
+                        theirs.is_lifeline
+                    })] = Some(line);
                 }
                 Err(error) => {
-                    last_error = if is_caller { format!(": {error}") } else { String::new() };
+                    last_error = if is_caller {
+                        format!(": {error}")
+                    } else {
+                        String::new()
+                    };
                     std::thread::sleep(if is_caller { 10 * RETRY } else { RETRY });
                 }
             }
         }
-        let peer = |(index, [data, lifeline]): (usize, [Option<TcpStream>; 2])| Some(Peer { name: self.name(index), data: data?, lifeline: lifeline? });
-        disagreement.map_or_else(|| Ok(lines.into_iter().enumerate().map(peer).collect()), |reason| Err(Stop::GaveUp(reason)))
+        let peer = |(index, [data, lifeline]): (usize, [Option<TcpStream>; 2])| {
+            Some(Peer {
+                name: self.name(index),
+                data: data?,
+                lifeline: lifeline?,
+            })
+        };
+        disagreement.map_or_else(
+            || Ok(lines.into_iter().enumerate().map(peer).collect()),
+            |reason| Err(Stop::GaveUp(reason)),
+        )
     }
 }
 
 fn call(address: &str) -> io::Result<TcpStream> {
-    let attempts = address.to_socket_addrs()?.map(|address| TcpStream::connect_timeout(&address, ATTEMPT));
-    attempts.reduce(Result::or).unwrap_or_else(|| Err(io::ErrorKind::AddrNotAvailable.into()))
+    let attempts = address
+        .to_socket_addrs()?
+        .map(|address| TcpStream::connect_timeout(&address, ATTEMPT));
+    attempts
+        .reduce(Result::or)
+        .unwrap_or_else(|| Err(io::ErrorKind::AddrNotAvailable.into()))
 }
 
 #[derive(Clone, Copy)]
@@ -137,7 +221,10 @@ impl Read for Patient<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             match self.0.read(buffer) {
-                Err(error) if crate::lifeline::is_timeout(&error) && !self.1.context.is_cancelled() && Instant::now() < self.1.deadline => {}
+                Err(error)
+                    if crate::lifeline::is_timeout(&error)
+                        && !self.1.context.is_cancelled()
+                        && Instant::now() < self.1.deadline => {}
                 result => return result,
             }
         }
@@ -150,7 +237,9 @@ fn greet(mut line: &TcpStream, own: &Greeting, wait: Wait) -> io::Result<Greetin
     line.set_nodelay(true)?;
     line.set_read_timeout(Some(ATTEMPT))?;
     line.write_all(&serde_json::to_vec(own)?)?;
-    let theirs = Greeting::deserialize(&mut serde_json::Deserializer::from_reader(Patient(line, wait).take(LONGEST_GREETING)))?;
+    let theirs = Greeting::deserialize(&mut serde_json::Deserializer::from_reader(
+        Patient(line, wait).take(LONGEST_GREETING),
+    ))?;
     line.set_read_timeout(None)?;
     Ok(theirs)
 }

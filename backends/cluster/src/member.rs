@@ -24,9 +24,18 @@ pub fn solve(problem: &Problem, context: &Context, seat: Seat) -> Result<Answer,
     let peers = seat.meet(problem, context, patience)?;
     let (alarm, processes) = (&Arc::new(Alarm::default()), peers.len());
     let broken = |error: std::io::Error| Stop::GaveUp(format!("cannot use a connection: {error}"));
-    let streams = peers.iter().map(|peer| peer.as_ref().map(|peer| peer.data.try_clone()).transpose()).collect::<Result<Vec<_>, _>>().map_err(broken)?;
+    let streams = peers
+        .iter()
+        .map(|peer| peer.as_ref().map(|peer| peer.data.try_clone()).transpose())
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(broken)?;
     // The shards are nearly equal.
-    let on_progress = &|progress: Progress| context.report(Progress { states: progress.states.map(|own| own * processes as u64), ..progress });
+    let on_progress = &|progress: Progress| {
+        context.report(Progress {
+            states: progress.states.map(|own| own * processes as u64),
+            ..progress
+        })
+    };
     let mut answer = std::thread::scope(|scope| {
         let (_running, over) = mpsc::channel();
         let lines: Vec<&TcpStream> = peers.iter().flatten().map(|peer| &peer.lifeline).collect();
@@ -34,16 +43,38 @@ pub fn solve(problem: &Problem, context: &Context, seat: Seat) -> Result<Answer,
         for peer in peers.iter().flatten() {
             scope.spawn(move || lifeline::listen(&peer.name, &peer.lifeline, patience, alarm));
         }
-        watched(&Context { cancel: &alarm.is_raised, on_progress, ..*context }, |watch| {
-            let search = || {
-                let post = Post { dataflow: Dataflow::new(streams, index, alarm).map_err(broken)?, index, lists: vec![Vec::new(); processes], in_round: 0, sent: 0, alarm };
-                let plan = Plan::new(problem, watch)?;
-                Member { shard: Shard::new(&plan)?, plan: &plan, post }.search()
-            };
-            search().map_err(|stop| alarm.raise(stop))
-        })
+        watched(
+            &Context {
+                cancel: &alarm.is_raised,
+                on_progress,
+                ..*context
+            },
+            |watch| {
+                let search = || {
+                    let post = Post {
+                        dataflow: Dataflow::new(streams, index, alarm).map_err(broken)?,
+                        index,
+                        lists: vec![Vec::new(); processes],
+                        in_round: 0,
+                        sent: 0,
+                        alarm,
+                    };
+                    let plan = Plan::new(problem, watch)?;
+                    Member {
+                        shard: Shard::new(&plan)?,
+                        plan: &plan,
+                        post,
+                    }
+                    .search()
+                };
+                search().map_err(|stop| alarm.raise(stop))
+            },
+        )
     });
-    peers.iter().flatten().for_each(|peer| drop(peer.data.shutdown(Shutdown::Both)));
+    peers
+        .iter()
+        .flatten()
+        .for_each(|peer| drop(peer.data.shutdown(Shutdown::Both)));
     if let Outcome::Unknown { stop, .. } = &mut answer.outcome
         && context.is_cancelled()
     {
@@ -84,9 +115,21 @@ impl Post<'_> {
         visited.absorb(&self.lists[self.index])?;
         self.lists[self.index].clear();
         let mut has_sent = false;
-        for (to, list) in self.lists.iter_mut().enumerate().filter(|(_, list)| list.len() >= least) {
-            (self.in_round, self.sent, has_sent) = (self.in_round + list.len(), self.sent + list.len() as u64, true);
-            self.dataflow.send(to, Message::States(std::mem::replace(list, Vec::with_capacity(list.capacity()))));
+        for (to, list) in self
+            .lists
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, list)| list.len() >= least)
+        {
+            (self.in_round, self.sent, has_sent) = (
+                self.in_round + list.len(),
+                self.sent + list.len() as u64,
+                true,
+            );
+            self.dataflow.send(
+                to,
+                Message::States(std::mem::replace(list, Vec::with_capacity(list.capacity()))),
+            );
         }
         if has_sent {
             self.dataflow.step(Duration::ZERO);
@@ -95,10 +138,18 @@ impl Post<'_> {
     }
 
     /// Ends the round with a report to all, absorbs the round's states, and gives everyone's reports in order.
-    fn gather<T: Serialize + DeserializeOwned>(&mut self, visited: &mut Visited, report: &T) -> Result<Vec<T>, Stop> {
-        let malformed = |error: serde_json::Error| Stop::Failed(format!("a report is malformed: {error}"));
+    fn gather<T: Serialize + DeserializeOwned>(
+        &mut self,
+        visited: &mut Visited,
+        report: &T,
+    ) -> Result<Vec<T>, Stop> {
+        let malformed =
+            |error: serde_json::Error| Stop::Failed(format!("a report is malformed: {error}"));
         let report = serde_json::to_string(report).map_err(malformed)?;
-        (0..self.lists.len()).for_each(|to| self.dataflow.send(to, Message::Report(self.index, report.clone())));
+        (0..self.lists.len()).for_each(|to| {
+            self.dataflow
+                .send(to, Message::Report(self.index, report.clone()))
+        });
         self.dataflow.close_round();
         self.in_round = 0;
         let mut reports = Vec::new();
@@ -111,13 +162,20 @@ impl Post<'_> {
             }
         }
         reports.sort();
-        reports.iter().map(|report| serde_json::from_str(&report.1).map_err(malformed)).collect()
+        reports
+            .iter()
+            .map(|report| serde_json::from_str(&report.1).map_err(malformed))
+            .collect()
     }
 
     /// Ends a round of a layer. True if the layer is over.
     fn end_round(&mut self, visited: &mut Visited, stage: Stage) -> Result<bool, Stop> {
         self.dispatch(visited, 1)?;
-        let stage = if visited.has_found() { Stage::Found } else { stage };
+        let stage = if visited.has_found() {
+            Stage::Found
+        } else {
+            stage
+        };
         let stages = self.gather(visited, &stage)?;
         Ok(stages.contains(&Stage::Found) || !stages.contains(&Stage::Expanding))
     }
@@ -127,8 +185,17 @@ impl Member<'_> {
     fn search(mut self) -> Result<Answer, Stop> {
         let mut answer = self.plan.search(&mut self)?;
         let sent = self.post.sent;
-        let (sent, processes): (u64, _) = (self.gather(&sent)?.into_iter().sum(), self.post.lists.len());
-        answer.notes.push(format!("{processes} {} exchanged {} bytes of states", if processes == 1 { "process" } else { "processes" }, 8 * sent));
+        let (sent, processes): (u64, _) =
+            (self.gather(&sent)?.into_iter().sum(), self.post.lists.len());
+        answer.notes.push(format!(
+            "{processes} {} exchanged {} bytes of states",
+            if processes == 1 {
+                "process"
+            } else {
+                "processes"
+            },
+            8 * sent
+        ));
         // Whoever is through this last round knows that all have the answer, and may hang up.
         _ = self.gather(&());
         Ok(answer)
@@ -136,7 +203,11 @@ impl Member<'_> {
 
     /// After one failure the rounds are out of step, so it stands for all that follow.
     fn in_step<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Stop>) -> Result<T, Stop> {
-        self.post.alarm.check().and_then(|()| work(self)).map_err(|stop| self.post.alarm.raise(stop))
+        self.post
+            .alarm
+            .check()
+            .and_then(|()| work(self))
+            .map_err(|stop| self.post.alarm.raise(stop))
     }
 
     fn gather<T: Serialize + DeserializeOwned>(&mut self, report: &T) -> Result<Vec<T>, Stop> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use invar_backend::Stop;
 use invar_ir::{Graph, Interval, Mentions, NodeId, Op, Sort, VarId};
 
-use crate::cases::{Case, Splitter, inputs_of, nest};
+use crate::cases::{Case, Splitter, assume_tests, inputs_of, nest, shared_nodes};
 use crate::layout::{Field, Layout};
 use crate::lower::Lowering;
 use crate::machine::{Compile, Machine};
@@ -33,6 +33,18 @@ impl Rule {
             tally: None,
         }
     }
+
+    fn all_writes(&self) -> impl Iterator<Item = &(Field, NodeId)> {
+        self.writes.iter().flatten().chain(&self.details)
+    }
+
+    fn as_case(&self) -> Case {
+        Case {
+            tests: vec![self.guard],
+            outputs: self.all_writes().map(|write| write.1).collect(),
+            significant: self.writes.as_ref().map_or(0, Vec::len),
+        }
+    }
 }
 
 /// What the records of a kernel hold where no rule writes.
@@ -45,6 +57,8 @@ pub struct Records {
     pub numbered: bool,
     /// One that equals its state is dropped.
     pub only_changed: bool,
+    /// How many tallies the rules count in.
+    pub tallies: usize,
     /// Each tally counts a choice of inputs once.
     pub exact_tallies: bool,
 }
@@ -57,11 +71,6 @@ pub fn build(
     compile: Compile,
     watch: &Watch,
 ) -> Result<Machine, Stop> {
-    let tallies = rules
-        .iter()
-        .filter_map(|rule| rule.tally)
-        .max()
-        .map_or(0, |last| last + 1);
     let shape = Shape {
         width: records.width,
         copied: if records.from_state {
@@ -69,22 +78,17 @@ pub fn build(
         } else {
             0
         },
-        tallies,
+        tallies: records.tallies,
     };
     let mut splitter = Splitter::new(graph, records.exact_tallies, watch);
     let mut lowering = Lowering::new(graph, layout);
     let mut emissions = Vec::new();
-    for rule in rules {
-        let writes = || rule.writes.iter().flatten();
-        let (fields, outputs): (Vec<Field>, _) = writes().chain(&rule.details).copied().unzip();
-        for case in splitter.split(
-            lowering.graph,
-            Case {
-                tests: vec![rule.guard],
-                outputs,
-                significant: writes().count(),
-            },
-        )? {
+    let cases: Vec<Case> = rules.iter().map(Rule::as_case).collect();
+    let shared = shared_nodes(lowering.graph, &cases);
+    for (rule, mut case) in rules.iter().zip(cases) {
+        let fields: Vec<Field> = rule.all_writes().map(|write| write.0).collect();
+        assume_tests(lowering.graph, &mut case, &shared);
+        for case in splitter.split(lowering.graph, case)? {
             watch.check()?;
             let mut emission = search(&mut lowering, &case)?;
             emission.tally = rule.tally;

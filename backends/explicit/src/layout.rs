@@ -192,6 +192,11 @@ impl Layout {
         self.taken.len()
     }
 
+    /// Up to the end of the last field.
+    pub fn bits(&self) -> usize {
+        64 * (self.width() - 1) + self.taken[self.width() - 1] as usize
+    }
+
     /// The bits of a word that belong to fields.
     pub fn used(&self, word: usize) -> u64 {
         low_bits(self.taken[word])

@@ -11,6 +11,7 @@ mod kernel;
 mod layout;
 mod lower;
 mod machine;
+mod positions;
 mod program;
 mod search;
 mod store;

@@ -10,6 +10,7 @@ use crate::cases::copy_of;
 use crate::kernel::{self, Records, Rule};
 use crate::layout::{Codec, Field, Layout};
 use crate::machine::{Compile, Machine, Runner};
+use crate::positions::Stepper;
 use crate::symmetry;
 use crate::watch::Watch;
 
@@ -24,7 +25,7 @@ pub struct System<'a> {
     /// Step formulas whose truth a search needs of each step: the `when` and `then` of each fairness
     /// condition in turn, or else the cost.
     marks: Vec<NodeId>,
-    compile: Compile,
+    pub compile: Compile,
     pub watch: &'a Watch<'a>,
 }
 
@@ -167,22 +168,29 @@ impl<'a> System<'a> {
                 .actions
                 .iter()
                 .map(|action| action.fault)
-                .chain([NodeId::FALSE])
                 .map(counting),
         );
         Ok(rules)
     }
 
     /// The successors that differ from their state. For a census it tallies each action from [`FIRST_ACTION`] on.
-    pub fn successors(&mut self) -> Result<Machine, Stop> {
+    pub fn successors(&mut self) -> Result<Stepper, Stop> {
         let census = matches!(self.problem.query.kind, QueryKind::Explore);
         let rules = self.steps_and_faults(census)?;
-        self.kernel(
+        let tallies = FIRST_ACTION
+            + if census {
+                self.problem.actions.len()
+            } else {
+                0
+            };
+        Stepper::new(
+            self,
             rules,
             Records {
                 width: self.width(),
                 from_state: true,
                 only_changed: true,
+                tallies,
                 exact_tallies: census,
                 numbered: false,
             },
@@ -190,12 +198,14 @@ impl<'a> System<'a> {
     }
 
     /// A record for each step: the next state, the marks, and the position of the state that it leaves.
-    pub fn edges(&mut self) -> Result<Machine, Stop> {
+    pub fn edges(&mut self) -> Result<Stepper, Stop> {
         let rules = self.steps_and_faults(false)?;
-        self.kernel(
+        Stepper::new(
+            self,
             rules,
             Records {
                 width: self.edge_width(),
+                tallies: FIRST_ACTION,
                 from_state: true,
                 numbered: true,
                 ..Records::default()

@@ -110,28 +110,43 @@ pub struct Unpacker {
 
 impl Unpacker {
     pub fn new(unknown: Mentions, number: bool) -> Self {
-        Self { rewriter: Rewriter::new(unknown), bits: Bits { unknown, known: FxHashMap::default() }, number }
+        Self {
+            rewriter: Rewriter::new(unknown),
+            bits: Bits {
+                unknown,
+                known: FxHashMap::default(),
+            },
+            number,
+        }
     }
 
     pub fn apply(&mut self, graph: &mut Graph, root: NodeId) -> NodeId {
         let (bits, number) = (&mut self.bits, self.number);
-        self.rewriter.apply_with(graph, root, |graph, id, args| match (&graph[id].op, graph[*args.first()?].sort) {
-            (Op::Eq, Sort::Array { len, .. }) => {
-                let same = (0..len?).map(|index| {
-                    let (a, b) = (graph.read_at(args[0], index), graph.read_at(args[1], index));
-                    if number || graph.width(a) == 0 { graph.eq(a, b) } else { bits.equal(graph, a, b) }
-                });
-                let same: Vec<NodeId> = same.collect();
-                Some(graph.and(same))
+        self.rewriter.apply_with(graph, root, |graph, id, args| {
+            match (&graph[id].op, graph[*args.first()?].sort) {
+                (Op::Eq, Sort::Array { len, .. }) => {
+                    let same = (0..len?).map(|index| {
+                        let (a, b) = (graph.read_at(args[0], index), graph.read_at(args[1], index));
+                        if number || graph.width(a) == 0 {
+                            graph.eq(a, b)
+                        } else {
+                            bits.equal(graph, a, b)
+                        }
+                    });
+                    let same: Vec<NodeId> = same.collect();
+                    Some(graph.and(same))
+                }
+                (_, Sort::Bits(width)) if number && width <= 64 => None,
+                (Op::Eq, Sort::Bits(_)) => Some(bits.equal(graph, args[0], args[1])),
+                (Op::Bit, _) => Some(bits.get(graph, args[0], graph.as_int(args[1])?)),
+                (Op::PopCount, Sort::Bits(width)) => {
+                    let each: Vec<NodeId> = (0..width)
+                        .map(|index| bits.get(graph, args[0], index.into()))
+                        .collect();
+                    Some(graph.count(each))
+                }
+                _ => None,
             }
-            (_, Sort::Bits(width)) if number && width <= 64 => None,
-            (Op::Eq, Sort::Bits(_)) => Some(bits.equal(graph, args[0], args[1])),
-            (Op::Bit, _) => Some(bits.get(graph, args[0], graph.as_int(args[1])?)),
-            (Op::PopCount, Sort::Bits(width)) => {
-                let each: Vec<NodeId> = (0..width).map(|index| bits.get(graph, args[0], index.into())).collect();
-                Some(graph.count(each))
-            }
-            _ => None,
         })
     }
 }

@@ -5,6 +5,7 @@
 //! arrays and sets are broken into cells, to which all this applies again. What is left is searched
 //! by backtracking, in the order that [`order`] picks.
 
+mod assume;
 mod cells;
 mod define;
 mod order;
@@ -12,6 +13,7 @@ mod order;
 use invar_backend::Stop;
 use invar_ir::{Graph, Mentions, NodeId, Op, Rewriter, Role, Sort, Value, VarId};
 
+pub use assume::{assume_tests, shared_nodes};
 pub use cells::{Unpacker, in_cells};
 pub use order::nest;
 

@@ -6,7 +6,7 @@ use super::{Compile, Host, Machine, native};
 use crate::program::{CURSOR, Inst, Operand, slot};
 
 /// Compiling costs about as much as interpreting this many instructions for each one…
-const COMPILING_AN_INSTRUCTION: u64 = 500;
+const COMPILING_AN_INSTRUCTION: u64 = 200;
 /// …and this many for the function.
 const COMPILING_A_FUNCTION: u64 = 20_000;
 

@@ -8,8 +8,8 @@ mod native;
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use invar_backend::Stop;
 
@@ -47,6 +47,7 @@ pub struct Machine {
     /// Where each function's registers start among the interpreter's, and where they all end.
     first_register: Vec<usize>,
     compiler: Mutex<Option<native::Compiler>>,
+    successor: OnceLock<Box<Machine>>,
 }
 
 impl Machine {
@@ -80,7 +81,13 @@ impl Machine {
             heat,
             first_register,
             compiler: Mutex::new(None),
+            successor: OnceLock::new(),
         }
+    }
+
+    /// From their next run on, runners use a machine that has the same records and tallies.
+    pub fn supersede(&self, successor: Machine) {
+        _ = self.successor.set(Box::new(successor));
     }
 
     /// What one thread needs to run the program.
@@ -183,6 +190,13 @@ unsafe extern "C" fn serve(frame: *mut u64, _: *const u64, cursor: u64, _: usize
 impl Runner<'_> {
     /// Hands the records of all the states to the sink, in order. False if the sink wanted no more.
     pub fn run(&mut self, states: &[u64], sink: &mut Sink) -> Result<bool, Stop> {
+        if let Some(successor) = self.machine.successor.get() {
+            let old = std::mem::replace(self, successor.runner(self.watch));
+            let tallies =
+                slot::FIRST_TALLY as usize..slot::FIRST_TALLY as usize + successor.program.tallies;
+            self.frame[tallies.clone()].copy_from_slice(&old.frame[tallies]);
+            self.barren = old.barren;
+        }
         let (machine, frame, buffer) = (
             self.machine,
             self.frame.as_mut_ptr(),

@@ -131,6 +131,7 @@ pub struct Function {
 pub struct Program {
     pub functions: Vec<Function>,
     pub slots: usize,
+    pub tallies: usize,
     /// How many words may be written at and beyond [`slot::LIMIT`].
     pub slack: usize,
 }

@@ -121,6 +121,7 @@ pub fn build(
     Ok(Program {
         functions,
         slots: builder.slots as usize,
+        tallies: shape.tallies,
         slack: written.min(MOST_SLACK) + 2 * shape.width,
     })
 }

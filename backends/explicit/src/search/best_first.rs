@@ -200,7 +200,7 @@ pub fn search(
     let estimate = estimate
         .map(|estimate| system.view(NodeId::TRUE, &[estimate], None))
         .transpose()?;
-    let (first, edges) = (system.first_states(NodeId::TRUE)?, system.edges()?);
+    let (first, stepper) = (system.first_states(NodeId::TRUE)?, system.edges()?);
     let mut frontier = Frontier {
         states: Index::new(width, watch)?,
         known: Vec::new(),
@@ -237,7 +237,7 @@ pub fn search(
     let (mut seen, mut goal, mut edges) = (
         Index::new(goal.width, watch)?,
         goal.viewer(watch),
-        edges.runner(watch),
+        stepper.machine.runner(watch),
     );
     let mut tracer = None;
     while let Some((price, states)) = frontier.take() {
@@ -269,6 +269,7 @@ pub fn search(
             }
             super::offer(watch, witness)?;
         }
+        stepper.tune(system, frontier.expanded.len() as u64)?;
         edges.run(&states, &mut |records| {
             for (state, record) in frontier
                 .number(records, stride, watch)?

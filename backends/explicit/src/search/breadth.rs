@@ -3,13 +3,14 @@
 //! No state knows its parent. A path is found again backwards, by expanding each layer until the
 //! state after it turns up.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use invar_backend::{Answer, Census, Outcome, Stop};
 use invar_ir::{NodeId, Problem, QueryKind, Reach, Witness};
 use serde::{Deserialize, Serialize};
 
 use crate::machine::{Machine, Sink};
+use crate::positions::Stepper;
 use crate::symmetry::Reducer;
 use crate::system::{System, View, fault_reachable};
 use crate::trace::{Path, Tracer, lost_step};
@@ -19,11 +20,12 @@ use crate::watch::Watch;
 pub struct Plan<'a> {
     system: Mutex<System<'a>>,
     first: Machine,
-    pub(super) successors: Machine,
+    pub(super) successors: Stepper,
     /// Without a goal the search is a census.
     pub(super) goal: Option<(Reach, View)>,
     pub(super) reducer: Reducer,
     pub(super) actions: usize,
+    pub(super) state_bits: usize,
     /// The words in a state.
     pub width: usize,
     pub watch: &'a Watch<'a>,
@@ -105,6 +107,7 @@ impl<'a> Plan<'a> {
         let (first, successors) = (system.first_states(NodeId::TRUE)?, system.successors()?);
         let (actions, width, watch) = (system.problem.actions.len(), system.width(), system.watch);
         Ok(Self {
+            state_bits: system.layout.bits(),
             system: Mutex::new(system),
             first,
             successors,
@@ -114,6 +117,10 @@ impl<'a> Plan<'a> {
             width,
             watch,
         })
+    }
+
+    fn system(&self) -> MutexGuard<'_, System<'a>> {
+        self.system.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Hands over the first states in batches, for as long as the sink wants more.
@@ -154,6 +161,7 @@ impl<'a> Plan<'a> {
             }
             depth += 1;
             self.watch.set_depth(depth);
+            self.successors.tune(&mut self.system(), states)?;
             layer = shards.advance(false)?;
         };
         let tallies = shards.tallies()?;
@@ -207,7 +215,7 @@ impl<'a> Plan<'a> {
             steps: states,
             loop_to: None,
         };
-        Tracer::new(&mut self.system.lock().unwrap_or_else(PoisonError::into_inner))?.witness(&path)
+        Tracer::new(&mut self.system())?.witness(&path)
     }
 
     /// A real path, from one where each state stands for the image that the step before it gave.
@@ -224,7 +232,7 @@ impl<'a> Plan<'a> {
             self.reducer.undo(&swaps, &mut state);
             swaps.extend(more);
             path.push(state);
-            (runner, previous) = (self.successors.runner(self.watch), image);
+            (runner, previous) = (self.successors.machine.runner(self.watch), image);
         }
         Ok(path)
     }

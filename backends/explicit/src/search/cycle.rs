@@ -26,7 +26,7 @@ pub fn search(system: &mut System, length: Length) -> Result<Answer, Stop> {
     // The graph holds every lasso of up to `layers` steps.
     let (mut layers, mut searched_edges) = (0, 0);
     loop {
-        graph.expand_layer()?;
+        graph.expand_layer(system)?;
         layers += 1;
         graph.watch.set_depth(layers);
         let is_last = graph.is_complete() || length.max == Some(layers);

@@ -22,7 +22,7 @@ pub fn search(system: &mut System, reach: &Reach) -> Result<Answer, Stop> {
             break;
         }
         graph.watch.set_depth(depth);
-        graph.expand_layer()?;
+        graph.expand_layer(system)?;
     }
     let labelled = Labeller::new(system, &graph)?.label_all(system, reach)?;
     let faults = fault_reachable(graph.faults(), true);

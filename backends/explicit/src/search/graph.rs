@@ -5,7 +5,8 @@ use std::ops::Range;
 use invar_backend::Stop;
 use invar_ir::NodeId;
 
-use crate::machine::{Machine, Runner};
+use crate::machine::Runner;
+use crate::positions::Stepper;
 use crate::store::Index;
 use crate::system::{FAULTS, System};
 use crate::trace::Path;
@@ -35,6 +36,7 @@ pub struct StateGraph<'a> {
     marks: Index<'a>,
     pub mark_width: usize,
     width: usize,
+    stepper: &'a Stepper,
     /// One for each thread.
     runners: Vec<Runner<'a>>,
     lease: Lease<'a>,
@@ -42,7 +44,7 @@ pub struct StateGraph<'a> {
 }
 
 /// The kernel that [`StateGraph::new`] needs.
-pub fn fair_edges(system: &mut System) -> Result<Machine, Stop> {
+pub fn fair_edges(system: &mut System) -> Result<Stepper, Stop> {
     system.set_marks(
         system
             .problem
@@ -58,7 +60,7 @@ impl<'a> StateGraph<'a> {
     /// The first states, with no steps yet.
     pub fn new<'system: 'a>(
         system: &mut System<'system>,
-        edges: &'a Machine,
+        stepper: &'a Stepper,
     ) -> Result<Self, Stop> {
         let (watch, width, mark_width) = (system.watch, system.width(), system.mark_width());
         let mut states = Index::new(width, watch)?;
@@ -79,8 +81,9 @@ impl<'a> StateGraph<'a> {
             mark_width,
             width,
             runners: (0..watch.context.settings.threads.max(1))
-                .map(|_| edges.runner(watch))
+                .map(|_| stepper.machine.runner(watch))
                 .collect(),
+            stepper,
             lease: Lease::new(watch),
             watch,
         })
@@ -107,7 +110,8 @@ impl<'a> StateGraph<'a> {
     }
 
     /// Adds the steps from all the states that it has so far.
-    pub fn expand_layer(&mut self) -> Result<(), Stop> {
+    pub fn expand_layer(&mut self, system: &mut System) -> Result<(), Stop> {
+        self.stepper.tune(system, self.len() as u64)?;
         let (end, width, mut runners) = (self.len(), self.width, std::mem::take(&mut self.runners));
         while self.expanded() < end {
             let from = self.expanded();

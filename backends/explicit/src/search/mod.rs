@@ -33,10 +33,25 @@ pub fn answer(mut system: System) -> Result<Answer, Stop> {
         QueryKind::Reach(reach) if reach.cost.is_some() || problem.query.projection.is_some() => {
             best_first::search(&mut system, &reach, None, None)
         }
-        QueryKind::Reach(ref reach @ Reach { estimate: Some(estimate), .. }) => {
-            let (mut answer, note) = match crate::estimate::consistent(&mut system, estimate, reach.goal)? {
-                Some(estimate) => (best_first::search(&mut system, reach, Some(estimate), None)?, "by A*, with an estimate proved consistent"),
-                None => (breadth_first(system)?, "the estimate was not used: it could not be proved to be 0 at the goal and to fall by at most 1 in a move"),
+        QueryKind::Reach(
+            ref reach @ Reach {
+                estimate: Some(estimate),
+                ..
+            },
+        ) => {
+            let (mut answer, note) = match crate::estimate::consistent(
+                &mut system,
+                estimate,
+                reach.goal,
+            )? {
+                Some(estimate) => (
+                    best_first::search(&mut system, reach, Some(estimate), None)?,
+                    "by A*, with an estimate proved consistent",
+                ),
+                None => (
+                    breadth_first(system)?,
+                    "the estimate was not used: it could not be proved to be 0 at the goal and to fall by at most 1 in a move",
+                ),
             };
             answer.notes.push(note.into());
             Ok(answer)

@@ -4,22 +4,17 @@ use invar_backend::Stop;
 
 use super::breadth::{Layer, Plan, Tallies};
 use crate::machine::Runner;
-use crate::store::{Index, InlineSet, WordList, owner};
+use crate::store::{StateSet, owner};
 use crate::system::{FAULTS, FIRST_ACTION, Viewer};
 
 /// States are expanded this many words at a time.
 const CHUNK_WORDS: usize = 1 << 12;
 
-enum Table<'a> {
-    Narrow(InlineSet<'a>, WordList<'a>),
-    Wide(Index<'a>),
-}
-
 /// The states that a shard has seen.
 pub struct Visited<'a> {
     plan: &'a Plan<'a>,
-    table: Table<'a>,
-    /// Where each finished layer ends in the list of states. Those that are forgotten end at 0.
+    set: StateSet<'a>,
+    /// Where each finished layer ends in the list of states.
     ends: Vec<usize>,
     goal: Option<Viewer<'a>>,
     found: Option<Vec<u64>>,
@@ -28,10 +23,7 @@ pub struct Visited<'a> {
 
 impl Visited<'_> {
     fn list(&self) -> &[u64] {
-        match &self.table {
-            Table::Narrow(_, list) => list,
-            Table::Wide(index) => index.states(),
-        }
+        self.set.list()
     }
 
     /// Where a layer starts in the list of states.
@@ -40,18 +32,16 @@ impl Visited<'_> {
     }
 
     /// Whether the layer in the making has a state that the search is after.
- pub fn has_found(&self) -> bool { self.found.is_some() }
+    pub fn has_found(&self) -> bool {
+        self.found.is_some()
+    }
 
- /// Adds to the layer in the making those of the states that are new. False once it has found one
+    /// Adds to the layer in the making those of the states that are new. False once it has found one
     /// that the search is after.
     pub fn absorb(&mut self, states: &[u64]) -> Result<bool, Stop> {
         let (width, before) = (self.plan.width, self.list().len());
-        let new = match &mut self.table {
-            Table::Narrow(set, list) => set.insert(states, list).map(|()| &list[before..])?,
-            Table::Wide(index) => index
-                .insert(states, width, 0, |_| ())
-                .map(|()| &index.states()[before..])?,
-        };
+        self.set.insert(states)?;
+        let new = &self.set.list()[before..];
         if let Some(goal) = self
             .goal
             .as_mut()
@@ -76,18 +66,11 @@ pub struct Shard<'a> {
 
 impl<'a> Shard<'a> {
     pub fn new(plan: &'a Plan<'a>) -> Result<Self, Stop> {
-        let table = if plan.width <= InlineSet::WIDEST {
-            Table::Narrow(
-                InlineSet::new(plan.width, plan.watch)?,
-                WordList::new(plan.watch)?,
-            )
-        } else {
-            Table::Wide(Index::new(plan.width, plan.watch)?)
-        };
+        let set = StateSet::new(plan.state_bits, plan.watch)?;
         let goal = plan.goal.as_ref().map(|goal| goal.1.viewer(plan.watch));
         let visited = Visited {
             plan,
-            table,
+            set,
             ends: Vec::new(),
             goal,
             found: None,
@@ -95,7 +78,7 @@ impl<'a> Shard<'a> {
         };
         Ok(Self {
             visited,
-            successors: plan.successors.runner(plan.watch),
+            successors: plan.successors.machine.runner(plan.watch),
             chunk: Vec::new(),
         })
     }
@@ -155,9 +138,8 @@ impl<'a> Shard<'a> {
     pub fn forget_layers(&mut self) {
         let visited = &mut self.visited;
         let start = visited.start(visited.ends.len() - 1);
-        if let (Table::Narrow(_, list), None) = (&mut visited.table, &visited.goal) {
-            list.remove_first(start);
-            visited.ends = vec![list.len()];
+        if visited.goal.is_none() && visited.set.try_forget(start) {
+            visited.ends = vec![visited.list().len()];
         }
     }
 

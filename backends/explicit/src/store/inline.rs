@@ -2,67 +2,157 @@
 //!
 //! A bucket is one cache line, filled from the front. All of it is compared at once, and whether a
 //! state is new decides no branch. A full bucket spills into the next.
-#![allow(unsafe_code)]
 
 use invar_backend::Stop;
 
 use super::pages::{HUGE_PAGE, Pages, WordList, prefetch};
-use super::{LOOKAHEAD, hash};
+use super::scan::{Scan, Scanning, with_best_scan};
+use super::{BATCH, LOOKAHEAD, hash};
 use crate::watch::{Lease, Watch};
 
 const BUCKET: usize = 8;
 
-pub struct InlineSet<'a> {
+pub struct InlineSet<'a, const WIDTH: usize> {
     table: Pages,
-    width: usize,
     len: usize,
     /// The state of all zeros looks like an empty slot, so it is kept here.
     has_zero: bool,
+    homes: Vec<usize>,
     lease: Lease<'a>,
 }
 
-/// Compares the words of a bucket.
-trait Scan {
-    /// A bit for each word that equals its counterpart in the state, repeated across the bucket.
-    fn equal<const WIDTH: usize>(bucket: &[u64; BUCKET], state: &[u64; WIDTH]) -> u32;
-}
+impl<'a, const WIDTH: usize> InlineSet<'a, WIDTH> {
+    pub fn new(watch: &'a Watch<'a>) -> Result<Self, Stop> {
+        Ok(Self {
+            table: Pages::zeroed(1 << 10)?,
+            len: 0,
+            has_zero: false,
+            homes: vec![0; BATCH],
+            lease: Lease::new(watch),
+        })
+    }
 
-struct Portable;
+    pub fn len(&self) -> usize {
+        self.len
+    }
 
-impl Scan for Portable {
-    #[inline(always)]
-    fn equal<const WIDTH: usize>(bucket: &[u64; BUCKET], state: &[u64; WIDTH]) -> u32 {
-        (0..BUCKET).fold(0, |bits, at| {
-            bits | u32::from(bucket[at] == state[at % WIDTH]) << at
+    /// Adds the states, and appends to `fresh` those that are new.
+    pub fn insert(&mut self, states: &[u64], fresh: &mut WordList) -> Result<(), Stop> {
+        for states in states.as_chunks::<WIDTH>().0.chunks(BATCH) {
+            while (self.len + states.len()) * WIDTH > self.table.len() / 4 * 3 {
+                self.grow()?;
+            }
+            let count = with_best_scan(Insertion {
+                set: self,
+                states,
+                fresh: fresh.spare(states.len() * WIDTH)?.as_chunks_mut().0,
+            });
+            fresh.accept(count * WIDTH);
+            self.len += count;
+        }
+        Ok(())
+    }
+
+    /// Hands over all the states in batches.
+    pub fn drain(
+        &mut self,
+        mut take: impl FnMut(&[[u64; WIDTH]]) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        take(&[[0; WIDTH]][..self.has_zero.into()])?;
+        drain_table(&mut self.table, self.lease.watch, take)
+    }
+
+    /// Buckets keep their order, so both tables are passed through once.
+    fn grow(&mut self) -> Result<(), Stop> {
+        let words = self.table.len()
+            * if self.table.len() < HUGE_PAGE / 2 {
+                4
+            } else {
+                2
+            };
+        self.lease.resize(8 * words + words / BUCKET)?;
+        let mut old = std::mem::replace(&mut self.table, Pages::zeroed(words)?);
+        let buckets = self.table.as_chunks_mut::<BUCKET>().0;
+        let (shift, mut filled) = (64 - buckets.len().ilog2(), vec![0u8; buckets.len()]);
+        drain_table::<WIDTH>(&mut old, self.lease.watch, |states| {
+            for state in states {
+                let mut at = (hash(state) >> shift) as usize;
+                while usize::from(filled[at]) == BUCKET {
+                    at = (at + 1) & (buckets.len() - 1);
+                }
+                buckets[at][usize::from(filled[at])..][..WIDTH].copy_from_slice(state);
+                filled[at] += WIDTH as u8;
+            }
+            Ok(())
         })
     }
 }
 
-/// Only for processors that have AVX2.
-#[cfg(target_arch = "x86_64")]
-struct Avx2;
-
-#[cfg(target_arch = "x86_64")]
-impl Scan for Avx2 {
-    #[inline(always)]
-    fn equal<const WIDTH: usize>(bucket: &[u64; BUCKET], state: &[u64; WIDTH]) -> u32 {
-        use std::arch::x86_64::*;
-        let (first, last) = (state[0] as i64, state[WIDTH - 1] as i64);
-        // SAFETY: only `insert_with_avx2` uses this type, and each load is of half the bucket.
-        unsafe {
-            let wanted = _mm256_set_epi64x(last, first, last, first);
-            let low = _mm256_cmpeq_epi64(_mm256_loadu_si256(bucket.as_ptr().cast()), wanted);
-            let high = _mm256_cmpeq_epi64(_mm256_loadu_si256(bucket[4..].as_ptr().cast()), wanted);
-            (_mm256_movemask_pd(_mm256_castsi256_pd(low))
-                | _mm256_movemask_pd(_mm256_castsi256_pd(high)) << 4) as u32
+/// Hands over the states of a table in batches, giving back its memory as it goes.
+fn drain_table<const WIDTH: usize>(
+    table: &mut Pages,
+    watch: &Watch,
+    mut take: impl FnMut(&[[u64; WIDTH]]) -> Result<(), Stop>,
+) -> Result<(), Stop> {
+    const RUN: usize = 512;
+    let mut held = [[0; WIDTH]; RUN];
+    for start in (0..table.len()).step_by(HUGE_PAGE) {
+        watch.check()?;
+        let page = start..table.len().min(start + HUGE_PAGE);
+        for slots in table[page.clone()].as_chunks::<WIDTH>().0.chunks(RUN) {
+            let mut count = 0;
+            for state in slots {
+                held[count % RUN] = *state;
+                count += usize::from(*state != [0; WIDTH]);
+            }
+            take(&held[..count])?;
         }
+        table.release(page);
+    }
+    Ok(())
+}
+
+struct Insertion<'a, 'set, const WIDTH: usize> {
+    set: &'a mut InlineSet<'set, WIDTH>,
+    states: &'a [[u64; WIDTH]],
+    fresh: &'a mut [[u64; WIDTH]],
+}
+
+impl<const WIDTH: usize> Scanning for Insertion<'_, '_, WIDTH> {
+    /// How many states are new.
+    type Output = usize;
+
+    #[inline(always)]
+    fn run<S: Scan>(self) -> usize {
+        let Self { set, states, fresh } = self;
+        let (buckets, homes) = (
+            set.table.as_chunks_mut::<BUCKET>().0,
+            &mut set.homes[..states.len()],
+        );
+        let (shift, mut count) = (64 - buckets.len().ilog2(), 0);
+        for ahead in 0..states.len() + LOOKAHEAD {
+            if let Some(state) = states.get(ahead) {
+                homes[ahead] = (hash(state) >> shift) as usize;
+                prefetch(buckets, homes[ahead]);
+            }
+            let Some(&home) = homes.get(ahead.wrapping_sub(LOOKAHEAD)) else {
+                continue;
+            };
+            let state = &states[ahead - LOOKAHEAD];
+            fresh[count] = *state;
+            count += usize::from(match *state == [0; WIDTH] {
+                true => !std::mem::replace(&mut set.has_zero, true),
+                false => add::<S, WIDTH>(buckets, home, state),
+            });
+        }
+        count
     }
 }
 
 /// A bit at the first word of each slot that holds the state.
 #[inline(always)]
 fn slots_with<S: Scan, const WIDTH: usize>(bucket: &[u64; BUCKET], state: &[u64; WIDTH]) -> u32 {
-    let words = S::equal(bucket, state);
+    let words = S::words(bucket, [state[0], state[WIDTH - 1]]);
     if WIDTH == 1 {
         words
     } else {
@@ -87,125 +177,5 @@ fn add<S: Scan, const WIDTH: usize>(
             return found == 0;
         }
         at = (at + 1) & (buckets.len() - 1);
-    }
-}
-
-impl<'a> InlineSet<'a> {
-    pub const WIDEST: usize = 2;
-
-    pub fn new(width: usize, watch: &'a Watch<'a>) -> Result<Self, Stop> {
-        Ok(Self {
-            table: Pages::zeroed(1 << 10)?,
-            width,
-            len: 0,
-            has_zero: false,
-            lease: Lease::new(watch),
-        })
-    }
-
-    /// Adds the states, and appends to `fresh` those that are new.
-    pub fn insert(&mut self, states: &[u64], fresh: &mut WordList) -> Result<(), Stop> {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("bmi2")
-        {
-            // SAFETY: the processor has these features.
-            return unsafe { self.insert_with_avx2(states, fresh) };
-        }
-        self.insert_with::<Portable>(states, fresh)
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,bmi1,bmi2")]
-    fn insert_with_avx2(&mut self, states: &[u64], fresh: &mut WordList) -> Result<(), Stop> {
-        self.insert_with::<Avx2>(states, fresh)
-    }
-
-    #[inline(always)]
-    fn insert_with<S: Scan>(&mut self, states: &[u64], fresh: &mut WordList) -> Result<(), Stop> {
-        if self.width == 1 {
-            self.insert_as::<S, 1>(states, fresh)
-        } else {
-            self.insert_as::<S, 2>(states, fresh)
-        }
-    }
-
-    #[inline(always)]
-    fn insert_as<S: Scan, const WIDTH: usize>(
-        &mut self,
-        states: &[u64],
-        fresh: &mut WordList,
-    ) -> Result<(), Stop> {
-        const BATCH: usize = 2048;
-        let mut homes = [0; BATCH + LOOKAHEAD];
-        for states in states.as_chunks::<WIDTH>().0.chunks(BATCH) {
-            while (self.len + states.len()) * WIDTH > self.table.len() / 4 * 3 {
-                self.grow::<WIDTH>()?;
-            }
-            let buckets = self.table.as_chunks_mut::<BUCKET>().0;
-            let shift = 64 - buckets.len().ilog2();
-            for (home, state) in homes.iter_mut().zip(states) {
-                *home = (hash(state) >> shift) as usize;
-            }
-            homes[..LOOKAHEAD.min(states.len())]
-                .iter()
-                .for_each(|home| prefetch(buckets.as_flattened(), home * BUCKET));
-            let new = fresh
-                .spare(states.len() * WIDTH)?
-                .as_chunks_mut::<WIDTH>()
-                .0;
-            let mut count = 0;
-            for ((state, &home), ahead) in states.iter().zip(&homes).zip(&homes[LOOKAHEAD..]) {
-                prefetch(buckets.as_flattened(), ahead * BUCKET);
-                new[count] = *state;
-                count += usize::from(match *state == [0; WIDTH] {
-                    true => !std::mem::replace(&mut self.has_zero, true),
-                    false => add::<S, WIDTH>(buckets, home, state),
-                });
-            }
-            fresh.accept(count * WIDTH);
-            self.len += count;
-        }
-        Ok(())
-    }
-
-    /// Buckets keep their order, so both tables are passed through once, and the old one is given
-    /// back as the new one is filled.
-    #[inline(always)]
-    fn grow<const WIDTH: usize>(&mut self) -> Result<(), Stop> {
-        let words = self.table.len()
-            * if self.table.len() < HUGE_PAGE / 2 {
-                4
-            } else {
-                2
-            };
-        self.lease.resize(8 * words)?;
-        let mut old = std::mem::replace(&mut self.table, Pages::zeroed(words)?);
-        let buckets = self.table.as_chunks_mut::<BUCKET>().0;
-        let shift = 64 - buckets.len().ilog2();
-        const RUN: usize = 512;
-        let (mut held, mut filled) = ([[0; WIDTH]; RUN], vec![0u8; buckets.len()]);
-        for start in (0..old.len()).step_by(HUGE_PAGE) {
-            self.lease.watch.check()?;
-            let page = start..old.len().min(start + HUGE_PAGE);
-            for slots in old[page.clone()].as_chunks::<WIDTH>().0.chunks(RUN) {
-                let mut count = 0;
-                for state in slots {
-                    held[count % RUN] = *state;
-                    count += usize::from(*state != [0; WIDTH]);
-                }
-                for state in &held[..count] {
-                    let mut at = (hash(state) >> shift) as usize;
-                    while usize::from(filled[at]) == BUCKET {
-                        at = (at + 1) & (buckets.len() - 1);
-                    }
-                    buckets[at][usize::from(filled[at])..][..WIDTH].copy_from_slice(state);
-                    filled[at] += WIDTH as u8;
-                }
-            }
-            old.release(page);
-        }
-        Ok(())
     }
 }

@@ -6,13 +6,17 @@
 mod index;
 mod inline;
 mod pages;
+mod quotient;
+mod scan;
+mod set;
 
 pub use index::Index;
-pub use inline::InlineSet;
-pub use pages::WordList;
+pub use set::StateSet;
 
 /// How many probes ahead a place is fetched.
-const LOOKAHEAD: usize = 24;
+const LOOKAHEAD: usize = 32;
+/// The most states that are inserted at a time.
+const BATCH: usize = 4096;
 
 /// The high bits pick a place in a table; the low ones pick a shard.
 #[inline(always)]

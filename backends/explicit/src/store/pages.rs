@@ -74,10 +74,10 @@ impl std::ops::DerefMut for Pages {
     }
 }
 
-/// Starts to load the word at this index, if there is one.
+/// Starts to load the item at this index, if there is one.
 #[inline(always)]
-pub fn prefetch(words: &[u64], index: usize) {
-    let address = words.as_ptr().wrapping_add(index);
+pub fn prefetch<T>(items: &[T], index: usize) {
+    let address = items.as_ptr().wrapping_add(index);
     // SAFETY: a prefetch has no effect but on timing, at any address.
     unsafe {
         #[cfg(target_arch = "x86_64")]

@@ -2,11 +2,9 @@
 
 use invar_ir::{Element, Graph, Interval, NodeId, Op, Role, Sort, Value, Var, VarId};
 use num_bigint::BigUint;
-use rand::{RngExt, SeedableRng};
-use rand_pcg::Pcg64;
 
 pub struct Random {
-    rng: Pcg64,
+    rng: fastrand::Rng,
     pub graph: Graph,
     /// What new terms are made from.
     pub pool: Vec<NodeId>,
@@ -15,14 +13,14 @@ pub struct Random {
 impl Random {
     pub fn new(seed: u64) -> Self {
         Self {
-            rng: Pcg64::seed_from_u64(seed),
+            rng: fastrand::Rng::with_seed(seed),
             graph: Graph::default(),
             pool: Vec::new(),
         }
     }
 
     pub fn below(&mut self, count: usize) -> usize {
-        self.rng.random_range(0..count)
+        self.rng.usize(0..count)
     }
 
     pub fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -44,9 +42,9 @@ impl Random {
 
     pub fn value(&mut self, sort: Sort, range: Interval) -> Value {
         match sort {
-            Sort::Bool => Value::Bool(self.rng.random()),
+            Sort::Bool => Value::Bool(self.rng.bool()),
             Sort::Int => {
-                let any = self.rng.random_range(range.lo..=range.hi);
+                let any = self.rng.i128(range.lo..=range.hi);
                 Value::Int(self.one_of(&[
                     any,
                     any,
@@ -59,7 +57,7 @@ impl Random {
             Sort::Bits(width) => {
                 let density = self.one_of(&[0.0, 0.1, 0.5, 0.5, 0.9, 1.0]);
                 Value::Bits((0..width).fold(BigUint::ZERO, |bits, _| {
-                    bits * 2u8 + u8::from(self.rng.random_bool(density))
+                    bits * 2u8 + u8::from(self.rng.f64() < density)
                 }))
             }
             Sort::Array { element, len } => Value::Array(
