@@ -3,6 +3,7 @@
 mod answers;
 mod case_studies;
 mod formatting;
+mod cluster;
 mod forms;
 mod input;
 mod library;

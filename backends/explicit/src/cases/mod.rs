@@ -23,8 +23,10 @@ use crate::watch::Watch;
 const MOST_VALUE_CASES: u128 = 128;
 /// Disjunctions are split while that gives a rule no more cases than this.
 const MOST_BRANCH_CASES: u128 = 8192;
-/// One split may copy this many nodes, and all splits together may add ten times as many.
+/// A split by value may copy this many nodes.
 const MOST_COPIED_NODES: usize = 200_000;
+/// All the splits of a kernel may copy this many.
+const ALL_COPIED_NODES: usize = 2_000_000;
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -99,8 +101,8 @@ pub struct Splitter<'a> {
     watch: &'a Watch<'a>,
     /// Whether a choice of inputs must satisfy at most one case.
     disjoint: bool,
-    /// Nothing is split once the graph has this many nodes.
-    node_limit: usize,
+    /// How many more nodes may be copied.
+    allowance: usize,
     quantifiers: Rewriter,
 }
 
@@ -113,11 +115,11 @@ struct Open {
 }
 
 impl<'a> Splitter<'a> {
-    pub fn new(graph: &Graph, disjoint: bool, watch: &'a Watch<'a>) -> Self {
+    pub fn new(disjoint: bool, watch: &'a Watch<'a>) -> Self {
         Self {
             watch,
             disjoint,
-            node_limit: graph.node_count() + 10 * MOST_COPIED_NODES,
+            allowance: ALL_COPIED_NODES,
             quantifiers: Rewriter::new(Mentions::QUANTIFIER),
         }
     }
@@ -164,7 +166,7 @@ impl<'a> Splitter<'a> {
                 share.saturating_mul(parts) <= most
                     && parts as usize * cone.len() <= MOST_COPIED_NODES
             };
-            let has_room = !inputs.is_empty() && graph.node_count() < self.node_limit;
+            let has_room = !inputs.is_empty() && cone.len() < self.allowance;
             let mut parts = None;
             if has_room && !in_cells {
                 parts = by_value(graph, &case, &inputs, |parts| {
@@ -176,7 +178,9 @@ impl<'a> Splitter<'a> {
                     share.saturating_mul(parts) <= MOST_BRANCH_CASES
                 });
             }
-            if let Some(parts) = parts {
+            let copied = parts.as_ref().map_or(0, |parts| parts.len() * cone_of(graph, parts[parts.len() / 2].tests.iter().copied(), Mentions::INPUT).len());
+            if let Some(parts) = parts.filter(|_| copied <= self.allowance) {
+                self.allowance -= copied;
                 let share = share * parts.len() as u128;
                 pending.extend(parts.into_iter().rev().map(|case| Open {
                     case,
