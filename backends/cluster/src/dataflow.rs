@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use timely::communication::Hooks;
 use timely::communication::allocator::zero_copy::initialize::initialize_networking_from_sockets;
 use timely::communication::allocator::zero_copy::stream::Stream;
-use timely::communication::allocator::{AllocateBuilder, AllocatorBuilder, ProcessBuilder};
+use timely::communication::allocator::{Allocator, ProcessBuilder};
 use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::{Input, Operator, Probe};
 use timely::dataflow::{InputHandleVec, ProbeHandle};
@@ -134,7 +134,7 @@ impl Dataflow {
         std::mem::forget(threads);
         let mut worker = Worker::new(
             timely::WorkerConfig::default(),
-            AllocatorBuilder::Tcp(builders.remove(0)).build(),
+            Allocator::Tcp(builders.remove(0).build()),
             None,
         );
         let (mut input, probe, arrived) = (
@@ -154,7 +154,7 @@ impl Dataflow {
                         move |input, _| {
                             input.for_each(|round, letters: &mut Vec<(u64, Message)>| {
                                 inbox.borrow_mut().extend(
-                                    letters.drain(..).map(|letter| (*round.time(), letter.1)),
+                                    letters.drain(..).map(|letter| (*round.stamp().expect_singleton(), letter.1)),
                                 )
                             })
                         }
