@@ -203,6 +203,8 @@ impl Reader<'_> {
                 _ => {}
             }
             match rule {
+                // An `else` lines up with an `implies` that starts a line, and otherwise with its condition.
+                Rule::implies if self.source.tokens[start].starts_line => conditions.push(start),
                 Rule::implies => conditions.push(chain),
                 // `0..N-1` and `{n + 1}` stay as they are written.
                 Rule::plus | Rule::minus | Rule::multiply | Rule::divide
@@ -234,10 +236,11 @@ impl Reader<'_> {
             let after = tokens.get(index + 1);
             let is_open_scope =
                 token.text == ".." && after.is_some_and(|after| after.text == "steps");
-            role.tight_before |= matches!(token.text, "," | ")" | "]" | ":" | "." | "::" | "..")
-                || token.is_prime()
-                || token.text == "[" && !role.keeps_spaces
-                || (before, token.text) == ("{", "}");
+            role.tight_before |=
+                matches!(token.text, "," | ";" | ")" | "]" | ":" | "." | "::" | "..")
+                    || token.is_prime()
+                    || token.text == "[" && !role.keeps_spaces
+                    || (before, token.text) == ("{", "}");
             role.tight_after |=
                 matches!(token.text, "(" | "[" | "." | "::" | "..") && !is_open_scope;
             let starts_element =
