@@ -1,6 +1,6 @@
 //! Syntax errors, worded for the person who wrote the model.
 
-use crate::lexer::Token;
+use crate::lexer::{Kind, Token};
 use crate::parser::{MAX_DEPTH, Rule};
 use crate::{FileId, Span};
 
@@ -120,14 +120,14 @@ impl Stop<'_> {
             )
         };
         Some(match token.kind {
-            Rule::bad_number => self.error(
+            Kind::BadNumber => self.error(
                 token,
                 format!("a name cannot start with a digit: `{}`", token.text),
             ),
-            Rule::open_string => self.error(token, "this string has no closing `\"` on its line"),
-            Rule::open_picture => opening(3, "this picture has no closing `\"\"\"`"),
-            Rule::open_comment => opening(2, "this comment has no closing `*/`"),
-            Rule::stray => {
+            Kind::OpenString => self.error(token, "this string has no closing `\"` on its line"),
+            Kind::OpenPicture => opening(3, "this picture has no closing `\"\"\"`"),
+            Kind::OpenComment => opening(2, "this comment has no closing `*/`"),
+            Kind::Stray => {
                 let shown: String = token.text.chars().flat_map(char::escape_debug).collect();
                 let error = self.error(
                     token,
@@ -190,7 +190,7 @@ impl Stop<'_> {
             (_, ":") if wanted == "`}`" => {
                 "variables are declared by a quantifier (`all x: A | …`) or a set (`{ x: A | … }`)"
             }
-            _ if wanted.contains(',') && found.kind == Rule::word && self.declares_next() => {
+            _ if wanted.contains(',') && found.kind == Kind::Word && self.declares_next() => {
                 "put a comma between the two"
             }
             _ => return None,
@@ -213,8 +213,8 @@ impl Stop<'_> {
 
 fn describe(token: &Token) -> String {
     match token.kind {
-        Rule::string => "a string".to_owned(),
-        Rule::picture => "a picture".to_owned(),
+        Kind::String => "a string".to_owned(),
+        Kind::Picture => "a picture".to_owned(),
         _ => format!("`{}`", token.text),
     }
 }

@@ -1,15 +1,17 @@
 //! Settles what a context-free grammar cannot: which words are names in this file.
 //!
 //! The result is a copy of the text, byte for byte as long, that the grammar reads in its place.
-//! Comments are blank. A qualified name, or a keyword that serves as a name, is a run of `_`.
-//! A `*` that can only be closure is `^`. Text that is no token is `?`.
+//! Comments are blank. A name, be it qualified or spelt like a keyword, is a run of `_`. A word that
+//! may be a name or a keyword is in capitals. A `*` that can only be closure is `^`. Text that is no
+//! token is `?`.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::ast::{Dialect, ItemKind, Module};
-use crate::lexer::Token;
-use crate::parser::Rule;
+use crate::lexer::{
+    Kind, Token, is_operator_word, is_paragraph_word, is_reserved_word, is_temporal_word,
+};
 
 pub(crate) struct Filtered {
     pub text: String,
@@ -26,12 +28,17 @@ pub(crate) fn filter(length: usize, tokens: &[Token], within: &Module) -> Filter
         let last = context.end_of_name(index);
         let bytes = &mut text[token.start..tokens[last].end()];
         match token.kind {
-            Rule::word if last > index || context.is_name(index) => bytes.fill(b'_'),
-            Rule::symbol if token.text == "*" && (context.is_alloy || token.starts_line) => {
+            Kind::Word if last > index => bytes.fill(b'_'),
+            Kind::Word => match context.usage(index) {
+                Usage::Name => bytes.fill(b'_'),
+                Usage::Keyword => bytes.copy_from_slice(token.text.as_bytes()),
+                Usage::Either => bytes.copy_from_slice(token.text.to_ascii_uppercase().as_bytes()),
+            },
+            Kind::Symbol if token.text == "*" && (context.is_alloy || token.starts_line) => {
                 bytes.fill(b'^')
             }
-            Rule::word | Rule::symbol | Rule::number | Rule::string | Rule::picture => {
-                bytes.copy_from_slice(token.text.as_bytes());
+            Kind::Symbol | Kind::Number | Kind::String | Kind::Picture => {
+                bytes.copy_from_slice(token.text.as_bytes())
             }
             _ => bytes.fill(b'?'),
         }
@@ -45,59 +52,12 @@ pub(crate) fn filter(length: usize, tokens: &[Token], within: &Module) -> Filter
     }
 }
 
-/// The keywords that Alloy 6 added.
-fn is_temporal_word(word: &str) -> bool {
-    matches!(
-        word,
-        "after"
-            | "always"
-            | "before"
-            | "eventually"
-            | "historically"
-            | "once"
-            | "releases"
-            | "since"
-            | "steps"
-            | "triggered"
-            | "until"
-            | "var"
-    )
-}
-
-/// The words that `.spec` adds to expressions.
-fn is_operator_word(word: &str) -> bool {
-    matches!(
-        word,
-        "can" | "must" | "force" | "enabled" | "taken" | "within"
-    )
-}
-
-/// The words that `.spec` adds to paragraphs and commands; the grammar tells them from names.
-fn is_paragraph_word(word: &str) -> bool {
-    matches!(
-        word,
-        "const"
-            | "type"
-            | "matrix"
-            | "record"
-            | "init"
-            | "trans"
-            | "fair"
-            | "strong"
-            | "reach"
-            | "counting"
-            | "guided"
-            | "decreases"
-            | "using"
-            | "with"
-            | "from"
-            | "distinct"
-            | "move"
-            | "moves"
-            | "cost"
-            | "instance"
-            | "instances"
-    )
+/// What a word is, where it stands.
+enum Usage {
+    Name,
+    Keyword,
+    /// The grammar tells, by what follows.
+    Either,
 }
 
 struct Context<'a> {
@@ -141,7 +101,7 @@ impl<'a> Context<'a> {
                 if let Some(opener) = open_brackets.pop() {
                     context.partners[opener] = index;
                 }
-            } else if token.kind == Rule::word {
+            } else if token.kind == Kind::Word {
                 context.note_word(index);
             }
         }
@@ -177,7 +137,7 @@ impl<'a> Context<'a> {
     fn is_word(&self, index: usize) -> bool {
         self.tokens
             .get(index)
-            .is_some_and(|token| token.kind == Rule::word)
+            .is_some_and(|token| token.kind == Kind::Word)
     }
 
     /// Nothing stands between this token and the one before it.
@@ -249,7 +209,7 @@ impl<'a> Context<'a> {
         }
         // Before Alloy 6 a prime could stand inside a name.
         let continues =
-            |token: &Token| matches!(token.kind, Rule::word | Rule::number) && !token.is_keyword();
+            |token: &Token| matches!(token.kind, Kind::Word | Kind::Number) && !token.is_keyword();
         let has_inner_prime = self.may_be_old
             && self.text(index + 1) == "'"
             && self.touches(index + 1)
@@ -258,15 +218,21 @@ impl<'a> Context<'a> {
         if has_inner_prime { index + 2 } else { index }
     }
 
-    /// Whether a word that the grammar might take for a keyword is a name here.
-    fn is_name(&self, index: usize) -> bool {
+    fn usage(&self, index: usize) -> Usage {
         let word = self.text(index);
-        if is_temporal_word(word) {
-            self.may_be_old && self.declared.contains(word)
+        let is_keyword = if is_temporal_word(word) {
+            !(self.may_be_old && self.declared.contains(word))
         } else if is_operator_word(word) {
-            self.is_alloy || !self.is_operator(index)
+            !self.is_alloy && self.is_operator(index)
         } else {
-            self.is_alloy && is_paragraph_word(word)
+            is_reserved_word(word) || self.before(index) == "/" && self.before(index - 1) == "fun"
+        };
+        if is_keyword {
+            Usage::Keyword
+        } else if word == "disjoint" || !self.is_alloy && is_paragraph_word(word) {
+            Usage::Either
+        } else {
+            Usage::Name
         }
     }
 
@@ -286,20 +252,20 @@ impl<'a> Context<'a> {
             return false;
         };
         let is_free = !self.declared.contains(word);
-        let is_plain_name = next.kind == Rule::word && !next.is_keyword();
+        let is_plain_name = next.kind == Kind::Word && !next.is_keyword();
         match (word, next.text) {
             ("enabled" | "taken", name) => {
                 is_plain_name && !next.starts_line && (is_free || self.transitions.contains(name))
             }
             ("within", _) => {
                 self.before(index) == "eventually"
-                    && (next.kind == Rule::number
+                    && (next.kind == Kind::Number
                         || is_free && (is_plain_name || matches!(next.text, "(" | "#")))
             }
             (_, "always" | "eventually" | "after") => is_free || !next.starts_line,
             (_, first) => {
                 let starts_formula = is_plain_name
-                    || next.kind == Rule::number
+                    || next.kind == Kind::Number
                     || is_operator_word(first)
                     || matches!(
                         first,

@@ -13,5 +13,5 @@ mod span;
 pub use ast::Dialect;
 pub use error::SyntaxError;
 pub use format::format;
-pub use parser::{MAX_DEPTH, Parsed, parse, parse_expression};
+pub use parser::{MAX_DEPTH, Parsed, STACK_BYTES, parse, parse_expression, parse_on_this_stack};
 pub use span::{FileId, Span};

@@ -25,7 +25,7 @@ const MAX_ERRORS: usize = 20;
 const MAX_FILE_BYTES: usize = 64 << 20;
 
 /// Enough for [`MAX_DEPTH`] in an unoptimised build. Only the part in use is ever backed by memory.
-const STACK_BYTES: usize = 512 << 20;
+pub const STACK_BYTES: usize = 512 << 20;
 
 /// A module, without the paragraphs that have errors.
 #[derive(Clone, Debug)]
@@ -36,12 +36,17 @@ pub struct Parsed {
 
 /// Parses a file. Spans are byte offsets into `text` as given, be it Markdown or begun by a byte-order mark.
 pub fn parse(text: &str, file: FileId, dialect: Dialect) -> Parsed {
+    with_deep_stack(|| parse_on_this_stack(text, file, dialect))
+}
+
+/// As [`parse`], but without a thread of its own: for callers with a stack of [`STACK_BYTES`].
+pub fn parse_on_this_stack(text: &str, file: FileId, dialect: Dialect) -> Parsed {
     let mut module = Module {
         dialect,
         ..Module::default()
     };
     let errors = match Source::new(text, file, &module) {
-        Ok(source) => with_deep_stack(|| source.read_paragraphs(&mut module)),
+        Ok(source) => source.read_paragraphs(&mut module),
         Err(error) => vec![error],
     };
     Parsed { module, errors }

@@ -6,7 +6,6 @@ mod formatting;
 mod cluster;
 mod forms;
 mod input;
-mod krk;
 mod library;
 mod limits;
 mod lsp;

@@ -78,7 +78,7 @@ impl<'l> Files<'l> {
             text: text.into(),
             built_in: library.is_some(),
         });
-        let parsed = invar_grammar::parse(text, id, dialect);
+        let parsed = invar_grammar::parse_on_this_stack(text, id, dialect);
         let mut imports = imports(&parsed.module, id, text, library);
         let is_damaged = !parsed.errors.is_empty();
         self.diagnostics

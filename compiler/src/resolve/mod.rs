@@ -60,7 +60,7 @@ use crate::loader::{Loader, Source, Sources};
 use crate::model::{Expr, ExprKind, LocalId, Model, SigId, Stored};
 
 /// Enough for the deepest tree that the parser and [`context`] allow. Only what is used is touched.
-const STACK_BYTES: usize = 512 << 20;
+const STACK_BYTES: usize = invar_grammar::STACK_BYTES;
 
 pub struct Loaded {
     pub sources: Sources,

@@ -35,7 +35,7 @@ impl Builder<'_> {
             let word = first_part(&repeated);
             return Err(self.error(
                 &word,
-                format!("this command already has a `{}` clause", word.as_str()),
+                format!("this command already has a `{}` clause", self.text(&word)),
             ));
         }
 

@@ -2,15 +2,12 @@
 
 use super::{Builder, Built, Pair};
 use crate::ast::Dialect;
+use crate::lexer::digits_and_radix;
 
 impl Builder<'_> {
     pub(super) fn number(&self, pair: &Pair) -> Built<i128> {
-        let digits = pair.as_str().replace('_', "");
-        let value = match digits.split_at_checked(2) {
-            Some(("0x", digits)) => i128::from_str_radix(digits, 16),
-            Some(("0b", digits)) => i128::from_str_radix(digits, 2),
-            _ => digits.parse(),
-        };
+        let (digits, radix) = digits_and_radix(pair.as_str());
+        let value = i128::from_str_radix(&digits.replace('_', ""), radix);
         let largest = match self.source.dialect {
             Dialect::Alloy => i32::MAX.into(),
             Dialect::Spec => i128::from(u64::MAX),

@@ -2,9 +2,9 @@
 
 use super::align::align;
 use super::roles::{Indent, Role};
-use crate::lexer::{LINE_BREAKS, Token, tokens};
+use crate::lexer::{Kind, LINE_BREAKS, Token, tokens};
 use crate::markdown::code_ranges;
-use crate::parser::{Rule, Source};
+use crate::parser::Source;
 
 const LEVEL: usize = 2;
 
@@ -121,7 +121,7 @@ impl<'a> Layout<'a> {
 
     fn line(&mut self, row: &[Token<'a>]) -> Line<'a> {
         let text = self.source.text;
-        let last_code = row.iter().rfind(|token| token.kind != Rule::comment);
+        let last_code = row.iter().rfind(|token| token.kind != Kind::Comment);
         let ends_open = last_code.is_some_and(Token::opens);
         let mut line = Line::new();
         let mut column = 0;
@@ -137,7 +137,7 @@ impl<'a> Layout<'a> {
                     self.margin
                 }
             };
-            let is_comment = token.kind == Rule::comment;
+            let is_comment = token.kind == Kind::Comment;
             let may_move =
                 position > 0 && (is_comment || !self.roles[self.placed.len()].keeps_spaces);
             source_column += gap;
@@ -220,7 +220,7 @@ impl<'a> Layout<'a> {
     }
 
     fn spaces(&self, before: &Token, token: &Token, in_source: usize) -> usize {
-        if before.kind == Rule::comment || token.kind == Rule::comment {
+        if before.kind == Kind::Comment || token.kind == Kind::Comment {
             return 1;
         }
         let (left, right) = (
