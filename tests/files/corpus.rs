@@ -21,7 +21,7 @@ use crate::trial;
 const SLOW_MILLISECONDS: u64 = 1500;
 
 /// Files that Alloy refuses and Invar gives a meaning.
-const MEANINGFUL: [&str; 1] = ["syntax-primed-variable.als"];
+const MEANINGFUL: [&str; 2] = ["syntax-keyword-as-name.als", "syntax-primed-variable.als"];
 
 type Row = HashMap<String, String>;
 

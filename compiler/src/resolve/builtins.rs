@@ -94,7 +94,7 @@ pub fn built_in_names(dialect: Dialect) -> impl Iterator<Item = &'static str> {
         .iter()
         .map(|it| it.0)
         .chain(["true", "false", "bool", "deadlock"])
-        .chain(super::declare::AXES);
+        .chain(super::entities::AXES);
     Set::NAMES
         .into_iter()
         .chain(["iden"])
@@ -298,7 +298,7 @@ impl Resolver<'_> {
             Callee::Showing(sig) => {
                 if !matches!(
                     self.sigs[sig.index()].ancestry,
-                    super::declare::Ancestry::Matrix(invar_grammar::ast::Shape::Picture(_))
+                    super::entities::Ancestry::Matrix(invar_grammar::ast::Shape::Picture(_))
                 ) {
                     return Err(self.error(
                         span,

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Resolver;
 use super::builtins::Function;
 use super::context::Lazy;
-use super::declare::Target;
+use super::entities::Target;
 use super::report::{Reported, Res, all, counted};
 use super::routines::Signature;
 use super::term::{Choice, Meaning, Node, Reading, Term};

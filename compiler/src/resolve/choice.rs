@@ -8,7 +8,7 @@ use invar_grammar::ast::Name;
 use itertools::Itertools;
 
 use super::Resolver;
-use super::declare::Entity;
+use super::entities::Entity;
 use super::report::{Reported, Res};
 use super::term::Choice;
 use super::typed::Typed;

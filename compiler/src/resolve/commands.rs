@@ -4,7 +4,7 @@ use invar_grammar::ast::{self, ExpectKind, ItemKind, Name, ScopeEnd, ScopeSubjec
 use itertools::Itertools;
 
 use super::Resolver;
-use super::declare::{Entity, Target};
+use super::entities::{Entity, Target};
 use super::modules::ROOT;
 use super::report::{Reported, Res, all, closest};
 use super::typed::formula;

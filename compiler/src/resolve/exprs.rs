@@ -148,7 +148,7 @@ impl<'a> Resolver<'a> {
             let is_bare = matches!(inner.kind, Syntax::Name(_));
             if is_bare
                 && entities
-                    .all(|entity| matches!(entity, Some(super::declare::Entity::RecordField(..))))
+                    .all(|entity| matches!(entity, Some(super::entities::Entity::RecordField(..))))
             {
                 let error = Diagnostic::error(
                     expr.span,

@@ -3,7 +3,7 @@
 use invar_grammar::ast::{self, ItemKind, Name};
 
 use super::Resolver;
-use super::declare::Entity;
+use super::entities::Entity;
 use super::modules::{ModuleId, ROOT};
 use super::report::{Reported, Res, closest};
 use super::typed::{Form, Traits, Typed, combine, formula, unary};

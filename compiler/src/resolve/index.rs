@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::Resolver;
 use super::context::Lazy;
-use super::declare::Entity;
+use super::entities::Entity;
 use super::modules::ROOT;
 use super::typed::Typed;
 use super::types::Type;
@@ -172,7 +172,7 @@ impl Resolver<'_> {
             Entity::Field(field) => format!("field {name}{}", typed(Stored::Field(field))),
             Entity::Coordinate(sig, axis) => format!(
                 "field {}: {} -> Int",
-                super::declare::AXES[usize::from(axis)],
+                super::entities::AXES[usize::from(axis)],
                 self.model[sig].name
             ),
             Entity::RecordField(record, at) => {

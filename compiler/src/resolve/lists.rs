@@ -133,7 +133,7 @@ impl<'a> Resolver<'a> {
 
     /// False if the matrix is declared with other sizes, written as plain numbers.
     fn may_have_sizes(&self, sig: SigId, sizes: &[u32]) -> bool {
-        let super::declare::Ancestry::Matrix(ast::Shape::Sizes(declared)) =
+        let super::entities::Ancestry::Matrix(ast::Shape::Sizes(declared)) =
             self.sigs[sig.index()].ancestry
         else {
             return true;

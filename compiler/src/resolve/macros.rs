@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Resolver;
 use super::context::{Binding, Origin};
-use super::declare::Entity;
+use super::entities::Entity;
 use super::report::Res;
 use super::term::{Node, Term};
 use super::types::Type;

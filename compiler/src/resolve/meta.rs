@@ -10,7 +10,8 @@ use itertools::Itertools;
 
 use super::Resolver;
 use super::context::Binding;
-use super::declare::{Ancestry, Entity, plain_sig};
+use super::declare::plain_sig;
+use super::entities::{Ancestry, Entity};
 use super::modules::{ModuleId, ROOT, base};
 use super::report::{Res, all};
 use super::typed::{Typed, TypedBound, combine, formula, unary, union_of};

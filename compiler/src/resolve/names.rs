@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::calls::Callable;
 use super::context::{Binding, Place};
-use super::declare::Entity;
+use super::entities::Entity;
 use super::modules::{Declared, base};
 use super::report::{Reported, Res, closest};
 use super::term::{Meaning, Node, Reading, Term};

@@ -450,7 +450,7 @@ impl<'a> Resolver<'a> {
             (BinaryOp::Join, ExprKind::Call(function, args))
                 if args.is_empty() && !self.on_trial =>
             {
-                let target = super::declare::Target::Function(*function);
+                let target = super::entities::Target::Function(*function);
                 let routine = self
                     .routines
                     .iter()

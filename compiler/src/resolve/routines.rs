@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Resolver;
 use super::calls::{Callable, Callee, Parameter};
 use super::context::{Binding, Place};
-use super::declare::{Entity, Target};
+use super::entities::{Entity, Target};
 use super::modules::ModuleId;
 use super::report::{Reported, Res};
 use super::typed::{Traits, Typed, TypedBound, formula};

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Resolver;
 use super::context::{Binding, Place};
-use super::declare::{AXES, Ancestry, Entity};
+use super::entities::{AXES, Ancestry, Entity};
 use super::report::{Reported, Res, all};
 use super::typed::{Traits, Typed, TypedBound, combine, formula, unary, union_of};
 use super::types::{Basic, MAX_ARITY, Type};

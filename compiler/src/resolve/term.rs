@@ -9,7 +9,7 @@ use super::Resolver;
 use super::calls::Callable;
 use super::choice::Decision;
 use super::context::Origin;
-use super::declare::Entity;
+use super::entities::Entity;
 use super::typed::Typed;
 use super::types::Type;
 use crate::Span;
