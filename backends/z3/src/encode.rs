@@ -70,10 +70,6 @@ impl Encoder {
         Ok(self.terms[&root].clone())
     }
 
-    pub fn encoded(&self, node: NodeId) -> Option<&Term> {
-        self.terms.get(&node)
-    }
-
     /// Lets `formula` stand for a node that has not been met.
     pub fn stand_in(&mut self, node: NodeId, formula: Bool) {
         self.terms.insert(node, Term::Bool(formula));

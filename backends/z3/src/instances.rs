@@ -39,7 +39,7 @@ pub type Lemma = (NodeId, usize);
 #[derive(Default)]
 pub struct Instances {
     quantifiers: Vec<Quantifier>,
-    /// By generation: variables, indices and reads outside any quantifier.
+    /// By generation: variables, indices and reads outside any quantifier, and the limits inside one.
     terms: [Vec<NodeId>; LAST_GENERATION],
     seen: HashSet<NodeId>,
 }
@@ -83,6 +83,9 @@ impl Instances {
                             generation,
                             has_witness: false,
                         });
+                        if let Some(terms) = self.terms.get_mut(generation) {
+                            terms.extend(limits_in(graph, id));
+                        }
                     }
                     continue;
                 }
@@ -122,7 +125,7 @@ impl Instances {
     pub fn corrections(
         &mut self,
         graph: &mut Graph,
-        encoder: &Encoder,
+        encoder: &mut Encoder,
         model: &Model,
     ) -> Result<Vec<(Lemma, bool, Bool)>, Stop> {
         if self.quantifiers.is_empty() {
@@ -131,9 +134,8 @@ impl Instances {
         let mut named: BTreeMap<i128, Lemma> = BTreeMap::new();
         for (generation, terms) in self.terms.iter().enumerate() {
             for &term in terms {
-                if let Some(Value::Int(value)) = encoder
-                    .encoded(term)
-                    .and_then(|encoded| model::value(model, encoded))
+                if let Some(Value::Int(value)) =
+                    model::value(model, &encoder.term(graph, term, &|| false)?)
                 {
                     named.entry(value).or_insert((term, generation));
                 }
@@ -184,6 +186,22 @@ impl Instances {
         }
         Ok(corrections)
     }
+}
+
+/// The numbers that a quantifier compares its variables with, and their neighbours: the ends of its ranges.
+fn limits_in(graph: &mut Graph, quantifier: NodeId) -> Vec<NodeId> {
+    let is_ground = |id: NodeId| !graph.mentions(id, Mentions::BOUND);
+    let below = graph.cone_until([quantifier], is_ground).into_iter();
+    let compared = below
+        .filter(|&id| matches!(graph[id].op, Op::Le | Op::Eq))
+        .flat_map(|id| graph[id].args.clone());
+    let limits: Vec<NodeId> = compared
+        .filter(|&id| is_ground(id) && graph[id].sort == Sort::Int)
+        .collect();
+    limits
+        .into_iter()
+        .flat_map(|limit| [0, -1, 1].map(|step| graph.offset(limit, step)))
+        .collect()
 }
 
 /// That two functions differ somewhere.

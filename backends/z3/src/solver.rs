@@ -227,7 +227,7 @@ impl Z3Solver<'_> {
     /// Rules the model out if it is wrong about a quantifier.
     fn correct(&mut self, graph: &mut Graph) -> Result<bool, Stop> {
         let model = self.model.as_ref().ok_or_else(model::unwritable)?;
-        let corrections = self.instances.corrections(graph, &self.encoder, model);
+        let corrections = self.instances.corrections(graph, &mut self.encoder, model);
         invar_symbolic::pulse(self.context)?;
         let corrections = corrections?;
         self.spent += ROUND_COST * corrections.len() as u64;
