@@ -41,15 +41,31 @@ impl SearchArgs {
     pub fn options(&self) -> Options {
         let default = Options::default();
         let placement = [
-            (invar_cluster::PROCESSES, self.processes.map(|count| count.to_string())),
+            (
+                invar_cluster::PROCESSES,
+                self.processes.map(|count| count.to_string()),
+            ),
             (invar_cluster::HOSTS, self.hosts.clone()),
-            (invar_cluster::PROCESS, self.process.map(|index| index.to_string())),
+            (
+                invar_cluster::PROCESS,
+                self.process.map(|index| index.to_string()),
+            ),
         ];
-        let placement: Vec<_> = placement.into_iter().filter_map(|(key, value)| Some((key.to_string(), value?))).collect();
+        let placement: Vec<_> = placement
+            .into_iter()
+            .filter_map(|(key, value)| Some((key.to_string(), value?)))
+            .collect();
         let implied = (!placement.is_empty()).then(|| "cluster".to_string());
         let mut options = Options {
-            backend: Some(self.backend.clone()).filter(|name| name != "auto").or(implied),
-            backend_options: self.backend_option.iter().cloned().chain(placement).collect(),
+            backend: Some(self.backend.clone())
+                .filter(|name| name != "auto")
+                .or(implied),
+            backend_options: self
+                .backend_option
+                .iter()
+                .cloned()
+                .chain(placement)
+                .collect(),
             symmetry: self.symmetry == Switch::On,
             exact_ints: self.exact_ints,
             timeout: self.timeout,
@@ -80,7 +96,9 @@ impl Session {
         surroundings: Surroundings,
     ) -> Result<Self, Fault> {
         let setting = |key| options.backend_options.get(key);
-        if let Some((hosts, Ok(index))) = setting(invar_cluster::HOSTS).zip(setting(invar_cluster::PROCESS).map(|index| index.parse())) {
+        if let Some((hosts, Ok(index))) = setting(invar_cluster::HOSTS)
+            .zip(setting(invar_cluster::PROCESS).map(|index| index.parse()))
+        {
             invar_cluster::read_hosts(hosts.as_ref(), index)?;
         }
         let (backends, mut diagnostics) =

@@ -2,8 +2,8 @@
 
 mod answers;
 mod case_studies;
-mod formatting;
 mod cluster;
+mod formatting;
 mod forms;
 mod input;
 mod library;

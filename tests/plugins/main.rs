@@ -144,7 +144,9 @@ fn the_c_plugin_answers_a_model_and_takes_an_option() {
         &["`vists`", "visits"],
     );
     assert_says(
-        &home.run("explore marbles.spec --plugin libbfs.so -b bfs"), 3, &["bfs", "-b explicit"],
+        &home.run("explore marbles.spec --plugin libbfs.so -b bfs"),
+        3,
+        &["bfs", "-b explicit"],
     );
 }
 

@@ -145,21 +145,22 @@ impl Dataflow {
         let inbox = arrived.clone();
         worker.dataflow(|scope| {
             let to_addressee = Exchange::new(|letter: &(u64, Message)| letter.0);
-            let delivered = scope
-                .input_from(&mut input)
-                .unary::<timely::container::CapacityContainerBuilder<Vec<()>>, _, _, _>(
-                    to_addressee,
-                    "Deliver",
-                    |_, _| {
-                        move |input, _| {
-                            input.for_each(|round, letters: &mut Vec<(u64, Message)>| {
-                                inbox.borrow_mut().extend(
-                                    letters.drain(..).map(|letter| (*round.stamp().expect_singleton(), letter.1)),
-                                )
-                            })
-                        }
-                    },
-                );
+            let delivered =
+                scope
+                    .input_from(&mut input)
+                    .unary::<timely::container::CapacityContainerBuilder<Vec<()>>, _, _, _>(
+                        to_addressee,
+                        "Deliver",
+                        |_, _| {
+                            move |input, _| {
+                                input.for_each(|round, letters: &mut Vec<(u64, Message)>| {
+                                    inbox.borrow_mut().extend(letters.drain(..).map(|letter| {
+                                        (*round.stamp().expect_singleton(), letter.1)
+                                    }))
+                                })
+                            }
+                        },
+                    );
             delivered.probe_with(&probe);
         });
         Ok(Self {

@@ -253,7 +253,7 @@ impl<'a, 'system> Prover<'a, 'system> {
         let watch = self.system.watch;
         let graph = &mut self.system.problem.graph;
         let (mut splitter, mut unpacker) = (
-            Splitter::new( false, watch),
+            Splitter::new(false, watch),
             Unpacker::new(Mentions::INPUT, false),
         );
         let mut refutations = Vec::new();

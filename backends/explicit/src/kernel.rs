@@ -80,7 +80,7 @@ pub fn build(
         },
         tallies: records.tallies,
     };
-    let mut splitter = Splitter::new( records.exact_tallies, watch);
+    let mut splitter = Splitter::new(records.exact_tallies, watch);
     let mut lowering = Lowering::new(graph, layout);
     let mut emissions = Vec::new();
     let cases: Vec<Case> = rules.iter().map(Rule::as_case).collect();

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::lowerer::Lowerer;
 use super::prime::{BEYOND_A_STATE, TEMPORAL};
-use super::tableau;
+use super::tableau::{self, Prefix};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Expr, ExprKind, Stored};
 
@@ -351,14 +351,14 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Adds monitors for temporal formulas. Gives the formula that says that the path so far settles them.
+    /// Adds monitors for temporal formulas.
     pub fn monitor(
         &mut self,
         problem: &mut Problem,
         formulas: &[Constraint],
         is_bounded: bool,
-    ) -> NodeId {
-        let mut settled = Vec::new();
+    ) -> Prefix {
+        let mut prefixes = Vec::new();
         for &constraint in formulas {
             let span = self.sites[constraint.origin.0 as usize].span;
             if self.g.mentions(constraint.formula, Mentions::LABEL) {
@@ -377,7 +377,7 @@ impl Lowerer<'_> {
             let formula =
                 self.skolemised(constraint.formula, Role::Constant, &mut problem.constants);
             std::mem::swap(&mut problem.graph, &mut self.g);
-            settled.push(tableau::reduce(
+            prefixes.push(tableau::reduce(
                 problem,
                 Constraint {
                     formula,
@@ -386,11 +386,18 @@ impl Lowerer<'_> {
                 is_bounded,
             ));
             std::mem::swap(&mut problem.graph, &mut self.g);
-            if settled.last() == Some(&None) {
+            if matches!(prefixes.last(), Some(None)) {
                 self.report(Diagnostic::error(span, "a quantifier over relations, or over a range without a bound, cannot have a temporal operator inside it here"));
             }
         }
-        self.g.and(settled.into_iter().flatten())
+        Prefix {
+            settles: self
+                .g
+                .and(prefixes.iter().flatten().map(|prefix| prefix.settles)),
+            admits: self
+                .g
+                .and(prefixes.iter().flatten().map(|prefix| prefix.admits)),
+        }
     }
 
     /// The `p` of `always eventually p`, if it is a step formula.

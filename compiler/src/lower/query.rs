@@ -204,8 +204,8 @@ impl Lowerer<'_> {
         self.install(problem, &premises.lemmas, false);
     }
 
-    /// Adds the system for a search of finite paths, which break no fact yet.
-    fn install_prefixes(&mut self, problem: &mut Problem, premises: &Premises) {
+    /// Adds the system for a search of finite paths. Gives the formula that says that no fact is broken yet.
+    fn install_prefixes(&mut self, problem: &mut Problem, premises: &Premises) -> NodeId {
         self.install_system(problem, premises, false);
         let binding = premises
             .other
@@ -214,8 +214,9 @@ impl Lowerer<'_> {
             .filter(|fact| !is_liveness(&self.g, fact.formula, true))
             .copied()
             .collect_vec();
-        self.monitor(problem, &binding, false);
+        let prefix = self.monitor(problem, &binding, false);
         problem.fairness.clear();
+        prefix.admits
     }
 
     /// Adds the system for a search of finite paths that extend to runs. Gives the goal that says so too.
@@ -247,13 +248,13 @@ impl Lowerer<'_> {
             );
         }
         self.install_system(problem, premises, stutters || branches || looks_ahead);
-        self.monitor(problem, facts, false);
+        let admitted = self.monitor(problem, facts, false).admits;
         let extends = if looks_ahead {
             self.label(Modality::Always(NodeId::TRUE))
         } else {
             NodeId::TRUE
         };
-        self.g.and([goal, extends])
+        self.g.and([goal, admitted, extends])
     }
 
     fn satisfy(&mut self, problem: &mut Problem, premises: &Premises, target: Target) -> QueryKind {
@@ -289,19 +290,19 @@ impl Lowerer<'_> {
             } else if premises.other.temporal.is_empty() {
                 self.install_system(problem, premises, true);
                 self.install(problem, &wanted, false);
-                let goal = self.monitor(
-                    problem,
-                    &[Constraint {
-                        formula: rest,
-                        origin,
-                    }],
-                    false,
-                );
+                let goal = self
+                    .monitor(
+                        problem,
+                        &[Constraint {
+                            formula: rest,
+                            origin,
+                        }],
+                        false,
+                    )
+                    .settles;
                 (self.covers_system, problem.fairness) = (false, Vec::new());
                 let mut reach = self.within_bound(goal);
-                // A past operator inside another operator is settled one step late.
-                let horizon =
-                    look_ahead(&self.g, rest) + u64::from(self.g.mentions(rest, Mentions::PAST));
+                let horizon = look_ahead(&self.g, rest);
                 if has_horizon(&self.g, rest) && reach.length.max.is_none_or(|max| max >= horizon) {
                     (reach.length.max, reach.bound_is_complete) = (Some(horizon), true);
                 }
@@ -496,8 +497,9 @@ impl Lowerer<'_> {
         if self.g.mentions(formula, Mentions::LABEL) {
             return None;
         }
-        self.install_prefixes(problem, premises);
+        let admitted = self.install_prefixes(problem, premises);
         self.install(problem, &wanted, false);
+        let goal = self.g.and([goal, admitted]);
         Some(QueryKind::Reach(self.within_bound(goal)))
     }
 
@@ -520,7 +522,7 @@ impl Lowerer<'_> {
 
     /// Adds, for each action that can be at fault, one that takes the faulty step and raises a flag.
     fn fault(&mut self, problem: &mut Problem, premises: &Premises) -> Option<QueryKind> {
-        self.install_prefixes(problem, premises);
+        let admitted = self.install_prefixes(problem, premises);
         let faulty = problem
             .actions
             .iter()
@@ -529,7 +531,10 @@ impl Lowerer<'_> {
         let (flag, raised) = self.flag(problem, "fault");
         for &index in &faulty {
             let action = &mut problem.actions[index];
-            let guard = std::mem::replace(&mut action.fault, NodeId::FALSE);
+            let guard = self.g.and([
+                admitted,
+                std::mem::replace(&mut action.fault, NodeId::FALSE),
+            ]);
             let twin = Action {
                 guard,
                 updates: vec![(flag, NodeId::TRUE)],

@@ -130,10 +130,18 @@ pub fn is_finitely_shown(g: &Graph, formula: NodeId) -> bool {
     true
 }
 
-/// Adds monitors to `problem`, so that its fair runs are those that satisfy `constraint`. Gives
-/// a state formula that says that the path so far satisfies it whatever follows. Fails if a
+/// What the monitors say of a finite path, as formulas over its last state.
+#[derive(Clone, Copy)]
+pub struct Prefix {
+    /// It satisfies the formula whatever follows.
+    pub settles: NodeId,
+    /// It does not break the formula yet.
+    pub admits: NodeId,
+}
+
+/// Adds monitors to `problem`, so that its fair runs are those that satisfy `constraint`. Fails if a
 /// quantifier that was not expanded has a temporal operator inside.
-pub fn reduce(problem: &mut Problem, constraint: Constraint, is_bounded: bool) -> Option<NodeId> {
+pub fn reduce(problem: &mut Problem, constraint: Constraint, is_bounded: bool) -> Option<Prefix> {
     let Constraint { formula, origin } = constraint;
     let g = &problem.graph;
     let cone = g.cone_until([formula], |id| !g.mentions(id, TEMPORAL));
@@ -162,7 +170,10 @@ pub fn reduce(problem: &mut Problem, constraint: Constraint, is_bounded: bool) -
         tableau.guess_only_what_is_needed(formula);
     }
     tableau.connect(closes_loop);
-    Some(tableau.settled())
+    Some(Prefix {
+        settles: tableau.promises_kept(false),
+        admits: tableau.promises_kept(true),
+    })
 }
 
 impl Tableau<'_> {
@@ -504,32 +515,41 @@ impl Tableau<'_> {
         met
     }
 
-    fn settled(&mut self) -> NodeId {
-        let mut shown = FxHashMap::default();
+    /// A state formula: every promise is kept, if all that lies ahead is taken to be `ahead`.
+    fn promises_kept(&mut self, ahead: bool) -> NodeId {
+        let mut judged = FxHashMap::default();
         let promises = self
             .monitors
-            .values()
-            .filter_map(|monitor| Some((monitor.state, monitor.promised?)))
+            .iter()
+            .filter(|entry| entry.0.1 == 0)
+            .filter_map(|(_, monitor)| Some((monitor.state, monitor.promised?)))
             .collect_vec();
         let kept = promises
             .into_iter()
             .map(|(state, promised)| {
-                let (made, kept) = (self.g().var(state), self.shown_now(promised, &mut shown));
+                let (made, kept) = (
+                    self.g().var(state),
+                    self.judged_now(promised, ahead, &mut judged),
+                );
                 self.g().implies(made, kept)
             })
             .collect_vec();
         self.g().and(kept)
     }
 
-    /// A state formula that implies the literal, whatever follows.
-    fn shown_now(
+    /// The literal as a state formula, with `ahead` for whatever depends on the next step.
+    fn judged_now(
         &mut self,
         (id, positive): Literal,
-        shown: &mut FxHashMap<Literal, NodeId>,
+        ahead: bool,
+        judged: &mut FxHashMap<Literal, NodeId>,
     ) -> NodeId {
-        if !self.g().mentions(id, BEYOND_A_STATE) {
-            return self.g().eq(id, positive.into());
-        } else if let Some(&known) = shown.get(&(id, positive)) {
+        if !self
+            .g()
+            .mentions(id, Mentions::FUTURE | Mentions::NEXT | Mentions::TAKEN)
+        {
+            return self.holds((id, positive), 0);
+        } else if let Some(&known) = judged.get(&(id, positive)) {
             return known;
         }
         let (op, args) = (self.g()[id].op.clone(), self.g()[id].args.clone());
@@ -537,10 +557,10 @@ impl Tableau<'_> {
             .monitors
             .get(&(Owner::Operator((id, positive)), 0))
             .map(|monitor| monitor.state);
-        let memory = memory.map_or(NodeId::FALSE, |state| self.g().var(state));
+        let memory = memory.map_or(ahead.into(), |state| self.g().var(state));
         let mut parts = |this: &mut Self, positive: bool| {
             args.iter()
-                .map(|&arg| this.shown_now((arg, positive), shown))
+                .map(|&arg| this.judged_now((arg, positive), ahead, judged))
                 .collect_vec()
         };
         let result = match op {
@@ -564,13 +584,13 @@ impl Tableau<'_> {
                     if op == Op::Since {
                         memory
                     } else {
-                        NodeId::FALSE
+                        ahead.into()
                     },
                 )
             }
-            _ => NodeId::FALSE,
+            _ => ahead.into(),
         };
-        shown.insert((id, positive), result);
+        judged.insert((id, positive), result);
         result
     }
 }

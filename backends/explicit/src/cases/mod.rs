@@ -178,7 +178,15 @@ impl<'a> Splitter<'a> {
                     share.saturating_mul(parts) <= MOST_BRANCH_CASES
                 });
             }
-            let copied = parts.as_ref().map_or(0, |parts| parts.len() * cone_of(graph, parts[parts.len() / 2].tests.iter().copied(), Mentions::INPUT).len());
+            let copied = parts.as_ref().map_or(0, |parts| {
+                parts.len()
+                    * cone_of(
+                        graph,
+                        parts[parts.len() / 2].tests.iter().copied(),
+                        Mentions::INPUT,
+                    )
+                    .len()
+            });
             if let Some(parts) = parts.filter(|_| copied <= self.allowance) {
                 self.allowance -= copied;
                 let share = share * parts.len() as u128;
