@@ -126,7 +126,7 @@ fn specialised(
     mut rules: Vec<Rule>,
     watch: &Watch,
 ) -> Result<Option<Vec<Rule>>, Stop> {
-    const MOST_NODES: usize = 400_000;
+    const MOST_NODES: usize = 60_000;
     let mut special = Vec::new();
     for var in candidates(graph, &cone(graph, &rules)) {
         let (position, range) = (graph.var(var), graph[var].range);
@@ -160,7 +160,7 @@ fn specialised(
             after += cone(graph, &sample).len() / 2;
         }
         if after + JUMP < before
-            && 4 * after < 3 * before
+            && 2 * after < before
             && after * range.size() as usize <= MOST_NODES
         {
             for value in range.lo..=range.hi {
