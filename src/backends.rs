@@ -119,7 +119,7 @@ pub fn describe(ability: Ability) -> &'static str {
         Ability::Fixpoints => "can/must/force",
         Ability::Cost => "cheapest paths",
         Ability::Enumerate => "all instances",
-        Ability::Quantifiers => "quantifiers over relations or unbounded numbers",
+        Ability::Quantifiers => "unexpanded quantifiers",
         Ability::Unbounded => "unbounded numbers",
     }
 }

@@ -20,7 +20,7 @@ const STACK: usize = 512 << 20;
 pub(crate) const TICK: Duration = Duration::from_millis(10);
 
 /// How long work may take to stop before it is left behind.
-const GRACE: Duration = Duration::from_millis(450);
+const GRACE: Duration = Duration::from_millis(600);
 
 /// Three quarters of the memory of the machine or its container.
 pub(crate) static DEFAULT_MEMORY: LazyLock<u64> = LazyLock::new(|| {

@@ -309,7 +309,7 @@ fn body(model: &Model, verdict: &Verdict, detail: Detail) -> Vec<String> {
                 "The bad prefix, which breaks the property whatever follows it:"
             }
             EvidenceKind::Fault => "The path to the step that goes out of range:",
-            EvidenceKind::Obligation => "Where the measure fails:",
+            EvidenceKind::Obligation => "Where the proof fails:",
         };
         parts.extend([
             format!("  {caption}\n"),

@@ -216,9 +216,9 @@ impl Solver<'_> {
             let needs = invar_backend::Ability::needed_by(problem)
                 .into_iter()
                 .map(describe)
-                .join(" with ");
+                .join(", ");
             return Err(format!(
-                "no back end that `auto` uses does {needs}; {}",
+                "no back end that `auto` uses does all of these: {needs}; {}",
                 self.backends.alternatives(problem, "")
             ));
         }

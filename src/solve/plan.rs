@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use invar_backend::Backend;
-use invar_ir::{Problem, QueryKind, Sort, VarId};
+use invar_ir::{Element, Problem, QueryKind, Sort, VarId};
 
 use crate::Backends;
 
 /// More unknown constants than this many bits are better solved for than tried one by one.
 const FEW_CHOICES: f64 = 20.0;
+
+const SMALL_RANGE: u128 = 256;
 
 pub(crate) struct Plan {
     /// These share the time. The first is the favourite, and starts alone.
@@ -46,6 +48,7 @@ impl Plan {
 fn racers(problem: &Problem, is_alloy: bool) -> &'static [&'static str] {
     let longest = match &problem.query.kind {
         QueryKind::Satisfy if is_alloy => return &["sat"],
+        QueryKind::Satisfy if suits_backtracking(problem) => return &["explicit", "sat"],
         QueryKind::Satisfy => return &["sat", "explicit"],
         QueryKind::Explore => return &["explicit", "bdd"],
         QueryKind::Reach(reach) => reach.length.max,
@@ -62,6 +65,17 @@ fn racers(problem: &Problem, is_alloy: bool) -> &'static [&'static str] {
         _ if is_alloy || choices > FEW_CHOICES => &["sat", "explicit", "bdd"],
         _ => &["explicit", "sat", "bdd"],
     }
+}
+
+/// Listing every solution over small numbers is where plain backtracking beats learning clauses.
+fn suits_backtracking(problem: &Problem) -> bool {
+    let is_small = |var: VarId| {
+        !matches!(problem.graph[var].sort.element(), Element::Bits(_))
+            && problem.graph[var].range.size() <= SMALL_RANGE
+    };
+    problem.query.projection.is_some()
+        && problem.symmetries.is_empty()
+        && problem.stored().all(is_small)
 }
 
 /// The base-2 logarithm of the number of values of a variable.

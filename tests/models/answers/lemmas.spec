@@ -15,4 +15,4 @@ check Early { always n < 3 } for 2 moves
 check OnEarly { always n < 4 } using Early //~ unknown //~ report: only for runs of some lengths
 
 check Ends { eventually n = TOP } using Bounded decreases TOP - n //~ complete
-check BadMeasure { eventually n = TOP } decreases n //~ unknown //~ report: Where the measure fails
+check BadMeasure { eventually n = TOP } decreases n //~ unknown //~ report: Where the proof fails
