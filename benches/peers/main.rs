@@ -1,6 +1,7 @@
 //! Runs Invar beside other checkers on the same work, checks that their answers agree, and prints
 //! the ratios as Markdown tables: `cargo bench --bench peers -- --help`.
 
+mod diagrams;
 mod explicit;
 mod measure;
 mod workloads;
@@ -17,6 +18,9 @@ struct Args {
     /// A folder with `spin/NAME.pml` and `rumur/NAME.m` for each explicit workload [default: time Invar alone]
     #[arg(long, value_name = "DIR")]
     explicit_models: Option<PathBuf>,
+    /// A NuSMV binary, to time the `bdd` plugin against; `INVAR_PLUGIN_PATH` can say where that is
+    #[arg(long, value_name = "PATH")]
+    nusmv: Option<PathBuf>,
     /// How often to run each program; its best run counts
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
@@ -42,7 +46,7 @@ fn geometric_mean(ratios: &[f64]) -> f64 {
 
 fn main() -> ExitCode {
     let args = Args::parse();
-    let tables: [fn(&Args) -> Result<()>; _] = [explicit::table];
+    let tables: [fn(&Args) -> Result<()>; _] = [explicit::table, diagrams::table];
     match tables.iter().try_for_each(|table| table(&args)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
