@@ -13,7 +13,7 @@ use super::prime::BEYOND_A_STATE;
 use super::tableau::{has_horizon, is_finitely_shown, look_ahead};
 use super::value::Val;
 use crate::diagnostic::Diagnostic;
-use crate::model::{CommandKind, Counting, Expr, ExprKind, Extent, Quantifier, TemporalOp};
+use crate::model::{CommandKind, Counting, Expr, ExprKind, Extent, Quantifier, SigId, SigKind, Stored, TemporalOp};
 
 /// How many states an Alloy command's traces have at most, unless it says otherwise.
 const ALLOY_STEPS: u64 = 10;
@@ -591,6 +591,15 @@ impl Lowerer<'_> {
         for expr in &command.distinct {
             let value = self.eval(expr);
             self.identifying_words(&value, &mut words);
+            // Atoms of different signatures differ, even where the same slot holds them in turn.
+            if !matches!(value, Val::Formula(_) | Val::Number { .. }) {
+                for sig in SigId::all(self.model) {
+                    if matches!(self.model[sig].kind, SigKind::Extends(_)) {
+                        let members = self.stored(Stored::Sig(sig));
+                        self.identifying_words(&members, &mut words);
+                    }
+                }
+            }
             if words
                 .iter()
                 .any(|&word| self.g.mentions(word, BEYOND_A_STATE | Mentions::LABEL))

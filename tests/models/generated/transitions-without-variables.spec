@@ -1,0 +1,3 @@
+trans idle {}
+
+check { eventually deadlock } expect 1
