@@ -42,8 +42,8 @@ pub struct World {
 }
 
 /// The value of every signature, field, unknown constant and variable. Names defined by an
-/// expression (`const N = e`, `field = e`) are left out.
-pub type State = BTreeMap<Stored, Relation>;
+/// expression (`const N = e`, `field = e`) are left out. States share the values that do not change.
+pub type State = BTreeMap<Stored, Arc<Relation>>;
 
 /// How one state leads to the next.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -89,13 +89,13 @@ impl Shrinker<'_> {
         let mut smaller = self.trace.clone();
         for piece in pieces {
             match piece {
-                Piece::Atom(atom) => smaller.states[0]
-                    .values_mut()
-                    .for_each(|relation| relation.retain(|tuple| !tuple.contains(atom))),
+                Piece::Atom(atom) => smaller.states[0].values_mut().for_each(|relation| {
+                    Arc::make_mut(relation).retain(|tuple| !tuple.contains(atom))
+                }),
                 Piece::Tuple(stored, tuple) => {
                     _ = smaller.states[0]
                         .get_mut(stored)
-                        .map(|relation| relation.remove(tuple))
+                        .map(|relation| Arc::make_mut(relation).remove(tuple))
                 }
             }
         }

@@ -43,7 +43,7 @@ impl View<'_> {
         let members = state
             .iter()
             .filter(|(stored, _)| matches!(stored, Stored::Sig(_)))
-            .flat_map(|(_, atoms)| atoms);
+            .flat_map(|(_, atoms)| atoms.iter());
         let mut graph = Graph {
             nodes: members
                 .filter_map(|tuple| Some((node(tuple.first())?, Vec::new())))

@@ -280,7 +280,8 @@ impl Reader<'_> {
             Ok((
                 stored,
                 self.relation(value, columns)
-                    .map_err(|why| format!("`{key}` {why}"))?,
+                    .map_err(|why| format!("`{key}` {why}"))?
+                    .into(),
             ))
         };
         entries.map(entry).collect()

@@ -28,7 +28,7 @@ pub(super) struct View<'a> {
 }
 
 pub(super) fn value(state: &State, stored: Stored) -> &Relation {
-    state.get(&stored).unwrap_or(&EMPTY)
+    state.get(&stored).map_or(&EMPTY, |value| value)
 }
 
 /// What follows the colon where `stored` is declared.

@@ -199,7 +199,9 @@ impl<'m> Evaluator<'m> {
         let value = |stored| {
             Some((
                 stored,
-                self.atoms.export(state.values[self.slot(stored)].as_ref()?),
+                self.atoms
+                    .export(state.values[self.slot(stored)].as_ref()?)
+                    .into(),
             ))
         };
         self.stored_names().filter_map(value).collect()

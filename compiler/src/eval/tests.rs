@@ -92,7 +92,7 @@ fn counter_trace(
 ) -> Trace {
     let states = values
         .iter()
-        .map(|&value| BTreeMap::from([(evaluator.variables[0], number(value))]))
+        .map(|&value| BTreeMap::from([(evaluator.variables[0], number(value).into())]))
         .collect();
     let step = |&index: &i32| {
         u32::try_from(index).map_or(Step::Stutter, |id| {
@@ -191,7 +191,7 @@ fn regular_graphs_are_told_apart() {
             );
             start += length;
         }
-        let state = BTreeMap::from([(Stored::Field(crate::model::FieldId(0)), edges)]);
+        let state = BTreeMap::from([(Stored::Field(crate::model::FieldId(0)), edges.into())]);
         canonical(&model, &trace(&evaluator, vec![state], Vec::new(), None))
     };
     assert_eq!(cycles(&[3; 20], 1), cycles(&[3; 20], 7));

@@ -37,7 +37,7 @@ impl<'m> Names<'m> {
                 .take(if model[sig].is_var { usize::MAX } else { 1 });
             let atoms = states
                 .filter_map(|state| state.get(&Stored::Sig(sig)))
-                .flatten()
+                .flat_map(|atoms| atoms.iter())
                 .flatten();
             let own = atoms
                 .filter(|atom| !objects.contains_key(*atom))

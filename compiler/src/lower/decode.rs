@@ -25,6 +25,7 @@ struct ActionReading {
 pub struct Decoder {
     atoms: Atoms,
     stored: Vec<(Stored, Reading)>,
+    variables: Vec<Stored>,
     witnesses: Vec<(LocalId, Layout)>,
     actions: Vec<ActionReading>,
     obligations: Vec<(NodeId, Site)>,
@@ -82,6 +83,7 @@ impl Lowerer<'_> {
         Decoder {
             atoms,
             stored,
+            variables: model.variables().collect(),
             witnesses,
             actions,
             obligations: std::mem::take(&mut self.obligations),
@@ -254,7 +256,7 @@ impl Lowered {
         {
             return Err("its states, steps and loop do not fit together".into());
         }
-        let mut states = Vec::with_capacity(count);
+        let mut states: Vec<State> = Vec::with_capacity(count);
         for (at, values) in witness.states.iter().enumerate() {
             if let Some(var) = self.problem.stored().find(|&var| {
                 !values
@@ -267,16 +269,32 @@ impl Lowered {
                 ));
             }
             let mut nodes = Interpreter::new(graph, [values]);
-            let state: Option<State> = decoder
-                .stored
+            let first = &witness.states[0];
+            if self
+                .problem
+                .constants
                 .iter()
-                .map(|(stored, reading)| match reading {
-                    Reading::Layout(layout) => {
-                        Some((*stored, decoder.layout(layout, values, &mut nodes)?))
+                .any(|var| values.get(var) != first.get(var))
+            {
+                return Err(format!("a constant changes in state {at}"));
+            }
+            let read = |(stored, reading): &(Stored, Reading)| {
+                let old = states.last().and_then(|before| before.get(stored));
+                let new = match (old, reading) {
+                    (Some(old), _) if !decoder.variables.contains(stored) => {
+                        return Some((*stored, old.clone()));
                     }
-                    Reading::Value(value) => Some((*stored, decoder.value(value, &mut nodes)?)),
-                })
-                .collect();
+                    (_, Reading::Layout(layout)) => decoder.layout(layout, values, &mut nodes)?,
+                    (_, Reading::Value(value)) => decoder.value(value, &mut nodes)?,
+                };
+                Some((
+                    *stored,
+                    old.filter(|old| ***old == new)
+                        .cloned()
+                        .unwrap_or_else(|| new.into()),
+                ))
+            };
+            let state: Option<State> = decoder.stored.iter().map(read).collect();
             states.push(state.ok_or(format!("state {at} is too large to list"))?);
         }
         let steps = witness

@@ -13,7 +13,9 @@ use super::prime::BEYOND_A_STATE;
 use super::tableau::{has_horizon, is_finitely_shown, look_ahead};
 use super::value::Val;
 use crate::diagnostic::Diagnostic;
-use crate::model::{CommandKind, Counting, Expr, ExprKind, Extent, Quantifier, SigId, SigKind, Stored, TemporalOp};
+use crate::model::{
+    CommandKind, Counting, Expr, ExprKind, Extent, Quantifier, SigId, SigKind, Stored, TemporalOp,
+};
 
 /// How many states an Alloy command's traces have at most, unless it says otherwise.
 const ALLOY_STEPS: u64 = 10;
