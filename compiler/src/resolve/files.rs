@@ -38,6 +38,8 @@ pub struct Import {
 
 pub struct Files<'l> {
     loader: &'l dyn Loader,
+    /// Names that no file mentions may still be asked for.
+    is_interactive: bool,
     /// The root comes first.
     pub all: Vec<File>,
     pub sources: Sources,
@@ -48,10 +50,11 @@ pub struct Files<'l> {
 }
 
 impl<'l> Files<'l> {
-    pub fn load(root: &Path, loader: &'l dyn Loader) -> Self {
+    pub fn load(root: &Path, loader: &'l dyn Loader, is_interactive: bool) -> Self {
         let (all, sources, diagnostics, by_path, chain) = Default::default();
         let mut files = Self {
             loader,
+            is_interactive,
             all,
             sources,
             diagnostics,
@@ -80,6 +83,11 @@ impl<'l> Files<'l> {
         });
         let parsed = invar_grammar::parse_on_this_stack(text, id, dialect);
         let mut imports = imports(&parsed.module, id, text, library);
+        // Parsing `util/integer` is much of a small model's run. Alloy's libraries open it if they need it.
+        let needs_integer = || library.is_none() && library::may_use_integer(text);
+        if dialect == Dialect::Alloy && !self.is_interactive && !needs_integer() {
+            imports.retain(|import| !import.implied || import.open.path.text != library::INTEGER);
+        }
         let is_damaged = !parsed.errors.is_empty();
         self.diagnostics
             .extend(parsed.errors.into_iter().map(Diagnostic::from));

@@ -63,6 +63,20 @@ pub fn is_implicit(name: &str) -> bool {
     [INTEGER, SEQUNIV, SEQ].contains(&name)
 }
 
+/// Whether `text` has a word that [`INTEGER`] could answer to.
+pub fn may_use_integer(text: &str) -> bool {
+    fn words(text: &str) -> impl Iterator<Item = &str> {
+        text.split(|it: char| !it.is_ascii_alphanumeric())
+    }
+    let lines = find(INTEGER, Dialect::Alloy).map(|library| library.text.lines());
+    let declared = lines.into_iter().flatten().filter_map(|line| {
+        let rest = line.strip_prefix("fun ").or(line.strip_prefix("pred "))?;
+        words(rest).next()
+    });
+    let names: Vec<&str> = declared.chain(["integer"]).collect();
+    words(text).any(|word| names.contains(&word))
+}
+
 /// A library with a function, predicate or signature of this name, to suggest.
 pub fn declaring(name: &str, is_spec: bool) -> Option<&'static str> {
     let declares = |line: &str| {

@@ -173,7 +173,11 @@ fn resolve(request: Request) -> Outcome {
         mut sources,
         diagnostics,
         ..
-    } = Files::load(request.root, request.loader);
+    } = Files::load(
+        request.root,
+        request.loader,
+        request.query.is_some() || request.index,
+    );
     let Some(root) = files.first() else {
         return refused(sources, diagnostics);
     };
