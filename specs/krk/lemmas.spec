@@ -1,5 +1,6 @@
 // The two theorems of strategy.spec, proved without a search of the game: nine lemmas about a
 // few moves each, and then a derivation that sets the rules aside and uses the lemmas alone.
+//! skip
 open chess
 open bratko
 

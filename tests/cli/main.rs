@@ -6,6 +6,7 @@ mod cluster;
 mod formatting;
 mod forms;
 mod input;
+mod krk;
 mod library;
 mod limits;
 mod lsp;
