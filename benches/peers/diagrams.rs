@@ -8,11 +8,11 @@ use crate::measure::{Run, best};
 use crate::{Args, Result};
 
 /// A model, its sizes, and the same system in NuSMV's language.
-type Family = (&'static str, [usize; 4], fn(usize) -> String);
+type Family = (&'static str, [usize; 3], fn(usize) -> String);
 
 const FAMILIES: [Family; 2] = [
-    ("twophase", [8, 16, 32, 64], two_phase),
-    ("philosophers", [14, 28, 56, 112], philosophers),
+    ("twophase", [8, 16, 32], two_phase),
+    ("philosophers", [14, 21, 28], philosophers),
 ];
 
 pub fn table(args: &Args) -> Result<()> {
