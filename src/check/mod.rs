@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 use invar_compiler::diagnostic::Diagnostic;
 use invar_compiler::lower::{Lowered, Purpose};
-use invar_compiler::model::CommandId;
+use invar_compiler::model::{CommandId, Model};
 
 use crate::limits::{DEFAULT_MEMORY, Limits, lock};
 use crate::{Activity, Backends, Exploration, Lemma, Options, Outcome, Reason, Spec, Verdict};
@@ -141,6 +141,11 @@ impl Checker {
 
     /// Counts the reachable states, in the scope of `command`.
     pub fn explore(&self, spec: &Spec, command: CommandId) -> Exploration {
+        // All states count, so a fault past the command's bound matters, and no lemma is assumed.
+        let mut model = Model::clone(&spec.model);
+        let plain = &mut model.commands[command.index()];
+        (plain.moves, plain.steps, plain.using) = (None, None, Vec::new());
+        let spec = &spec.with_model(model);
         let (verdict, space) =
             Batch::new(self, spec, 1).run(command, Instant::now(), false, |job| job.explore());
         Exploration {

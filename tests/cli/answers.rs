@@ -244,3 +244,15 @@ fn auto_hands_a_huge_system_to_a_prover() {
         );
     }
 }
+
+#[test]
+fn explore_takes_neither_a_bound_nor_a_lemma_from_its_command() {
+    let counter = "var n: 0..3\ninit { n = 0 }\ntrans up { n < 3 and n' = n + 1 }\n";
+    let lemma = "check False { always n = 0 }\ncheck Q {} using False\n";
+    let folder = Folder::with("m.spec", format!("{counter}{lemma}"));
+    let explored = folder.run("explore m.spec Q --json").exits(0).json();
+    assert_eq!(explored["states"], 4);
+    let faulty = counter.replace("n < 3 and ", "");
+    folder.write("m.spec", format!("{faulty}reach Q {{}} for 1 moves\n"));
+    folder.run("explore m.spec Q").exits(2).says("range");
+}

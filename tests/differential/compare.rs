@@ -214,6 +214,15 @@ impl<'a> Trial<'a> {
                 }
                 "a fault of the model"
             }
+            // The generator does not keep to the rules on what may be primed.
+            Outcome::Unknown(Reason::Error)
+                if verdict
+                    .diagnostics
+                    .iter()
+                    .any(|error| error.message.contains("prime")) =>
+            {
+                "refused"
+            }
             Outcome::Unknown(Reason::Error) => {
                 return Err(format!(
                     "an error: {}",
@@ -264,7 +273,9 @@ impl<'a> Trial<'a> {
                 Ok(())
             }
             (_, Outcome::Unknown(Reason::Failed(why))) => Err(format!("explore: {why}")),
-            (_, Outcome::Unknown(Reason::Error)) if known.faulty == Some(false) => {
+            (_, Outcome::Unknown(Reason::Error))
+                if known.faulty == Some(false) && exploration.verdict.evidence.is_some() =>
+            {
                 Err("explore finds a fault".into())
             }
             _ => Ok(()),

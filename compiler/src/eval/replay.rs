@@ -367,7 +367,11 @@ impl<'a, 'm> Replay<'a, 'm> {
         }
         let end = self.trace.goal_at.unwrap_or(self.path.states.len() - 1);
         let steps = &self.path.moves[..self.trace.goal_at.unwrap_or(self.path.moves.len())];
-        let moves = steps.iter().filter(|step| **step != Move::Stutter).count();
+        // The step that closes a loop is not counted.
+        let moves = steps[..end]
+            .iter()
+            .filter(|step| **step != Move::Stutter)
+            .count();
         // A finite counterexample may be shorter than the least length, as any run on from it is one too.
         let has_least = claim == Claim::Answer
             && (command.kind == CommandKind::Reach || self.path.loop_to.is_some());

@@ -54,11 +54,7 @@ impl Lowerer<'_> {
         } else if purpose == Purpose::WithoutOverflow {
             self.declare_poison();
         }
-        let mut premises = self.premises();
-        if purpose == Purpose::Explore {
-            // Nobody proves the lemmas before a count, so it must not rest on them.
-            premises.lemmas = Default::default();
-        }
+        let premises = self.premises();
         let mut problem = Problem::default();
         problem.query.kind = match purpose {
             Purpose::Explore => self.explore(&mut problem, &premises),
