@@ -118,11 +118,11 @@ fn peers(models: &Path, workload: &Workload, runs: u32) -> Result<[Run; 3]> {
     let search = |line: &str, unit: &str| -> Result<Run> {
         let run = best(&mut command(line), runs)?;
         // Spin prints eight significant digits.
-        let counts = run
+        let mut counts = run
             .output
             .lines()
             .filter_map(|line| line.split_once(unit)?.0.trim().parse::<f64>().ok());
-        if counts.last() != Some(workload.states as f64) {
+        if counts.next_back() != Some(workload.states as f64) {
             return Err(format!("`{line}` disagrees on {name}:\n{}", run.output).into());
         }
         Ok(run)

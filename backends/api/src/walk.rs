@@ -242,7 +242,8 @@ fn solutions(
 
 /// An equation that is false as soon as one pair of cells differs.
 fn equal_by_cell(graph: &mut Graph, a: NodeId, b: NodeId) -> NodeId {
-    let (count, cell): (u32, fn(&mut Graph, NodeId, u32) -> NodeId) = match graph[a].sort {
+    type CellOf = fn(&mut Graph, NodeId, u32) -> NodeId;
+    let (count, cell): (u32, CellOf) = match graph[a].sort {
         Sort::Bits(width) => (width, Graph::bit_at),
         Sort::Array { len: Some(len), .. } => (len, Graph::read_at),
         _ => return graph.eq(a, b),

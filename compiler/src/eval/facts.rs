@@ -87,12 +87,11 @@ impl<'m> Evaluator<'m> {
                     && decls
                         .iter()
                         .flat_map(|decl| decl.bound.shape.exprs())
-                        .all(is_rigid) =>
+                        .all(is_rigid)
+                    && if_known(self.for_each(decls, None, at, |at| sort(body, always, at)))?
+                        .is_some() =>
             {
-                if if_known(self.for_each(decls, None, at, |at| sort(body, always, at)))?.is_some()
-                {
-                    return Ok(());
-                }
+                return Ok(());
             }
             _ if is_temporal && let Some((inner, env)) = self.unfold(expr, at.env) => {
                 return self.nested(expr.span, || sort(inner, always, at.with(&env)));

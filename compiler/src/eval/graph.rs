@@ -18,12 +18,14 @@ use crate::model::Fairness;
 /// A state's number in the [`Graph`].
 pub type Node = usize;
 pub type Edges = Rc<[(Move, Node)]>;
+/// A state, with its edges once they are known.
+type Visited = (Rc<Snapshot>, Option<Edges>);
 
 /// The states met so far for one choice of the unchanging values.
 #[derive(Default)]
 pub struct Graph {
     rigid: u64,
-    nodes: IndexMap<Vec<Option<Rel>>, (Rc<Snapshot>, Option<Edges>), FxBuildHasher>,
+    nodes: IndexMap<Vec<Option<Rel>>, Visited, FxBuildHasher>,
     /// Where each `can`, `must` or `force` is known to reach its goal, or not to.
     pub labels: FxHashMap<Meaning, FxHashMap<Node, bool>>,
     live: FxHashMap<Node, bool>,

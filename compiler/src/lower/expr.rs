@@ -115,7 +115,18 @@ impl Lowerer<'_> {
                 let (closure, identity) = (self.eval_one(a, Self::closure), self.identity());
                 self.union(&closure, &identity)
             }
-            ExprKind::Binary(op, a, b) => self.compute_binary(*op, a, b),
+            ExprKind::Binary(op, a, b) => {
+                let size = if *op == BinaryOp::Product && expr.arity > 2 {
+                    self.product_size(expr)
+                } else {
+                    0
+                };
+                if self.allows(size) {
+                    self.compute_binary(*op, a, b)
+                } else {
+                    self.empty(expr.arity.into())
+                }
+            }
             ExprKind::Column(a, 0) => self.eval_one(a, |this, a| this.first_columns(a, 1)),
             ExprKind::Column(a, column) => self.eval_one(a, |this, a| {
                 this.mapped(a, 1, |tuple| tuple[usize::from(*column)..][..1].into())
@@ -206,6 +217,25 @@ impl Lowerer<'_> {
                 self.eval_one(a, |this, a| this.record_field(*id, *at, a))
             }
             _ => self.empty(expr.arity.into()),
+        }
+    }
+
+    /// How many tuples a product may hold, found without building it. A scalar counts as one.
+    pub fn product_size(&mut self, expr: &Expr) -> u128 {
+        if let ExprKind::Binary(BinaryOp::Product, a, b) = &*expr.kind {
+            return self
+                .product_size(a)
+                .saturating_mul(self.product_size(b))
+                .min(u128::MAX - 1);
+        }
+        match self.eval(expr) {
+            Val::Matrix(matrix) => matrix.entries.len() as u128,
+            Val::Set { domain, .. } => domain.len().into(),
+            range @ Val::Range { .. } => self
+                .span_of(&range)
+                .filter(|span| span.is_bounded())
+                .map_or(1, Interval::size),
+            _ => 1,
         }
     }
 

@@ -14,7 +14,7 @@ use super::value::{AtomId, Val};
 use crate::Span;
 use crate::diagnostic::Diagnostic;
 use crate::model::{
-    Bound, Expr, ExprKind, FieldId, GlobalId, GlobalKind, LocalId, Mult, SigId, Stored,
+    Bound, Expr, ExprKind, FieldId, GlobalId, GlobalKind, LocalId, Mult, Shape, SigId, Stored,
 };
 
 #[derive(Default)]
@@ -190,6 +190,16 @@ impl<'a> Lowerer<'a> {
         let arity = usize::from(field.bound.shape.arity()) + 1;
         let owners = self.stored(Stored::Sig(field.sig));
         let members = self.matrix(&owners);
+        if let (Shape::Within(whole), Some((owner, _)), 3..) =
+            (&field.bound.shape, members.entries.first(), arity)
+        {
+            let owner = self.atom(owner[0]);
+            let each = self.with_local(field.this, owner, |this| this.product_size(whole));
+            self.allows(
+                each.saturating_mul(members.entries.len() as u128)
+                    .min(u128::MAX - 1),
+            );
+        }
         let limits: Vec<Limits> = members
             .entries
             .iter()

@@ -74,8 +74,9 @@ impl Draft {
         let graph = &mut self.problem.graph;
         let fits: Vec<NodeId> = updates
             .iter()
-            .filter_map(|&(var, value)| {
-                (graph[var].sort == Sort::Int).then(|| graph.within(value, graph[var].range))
+            .map(|&(var, value)| match graph[var].sort {
+                Sort::Int => graph.within(value, graph[var].range),
+                _ => NodeId::TRUE,
             })
             .collect();
         let guard = graph.and(fits.into_iter().chain([guard]));

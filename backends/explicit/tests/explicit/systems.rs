@@ -87,7 +87,10 @@ fn system(random: &mut Random) -> (Problem, [NodeId; 3], NodeId) {
         );
         let updates = state
             .iter()
-            .filter_map(|&var| (random.below(3) > 0).then(|| (var, random.fitting(var))))
+            .filter_map(|&var| match random.below(3) {
+                0 => None,
+                _ => Some((var, random.fitting(var))),
+            })
             .collect();
         let fault = random.graph.and(fault);
         problem.actions.push(Action {

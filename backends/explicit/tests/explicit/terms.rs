@@ -46,7 +46,8 @@ fn problem(seed: u64) -> Problem {
     let done = random.declare(Role::State, Sort::Bool, Interval::BIT);
     let (mut state, mut updates) = (vec![done], vec![(done, NodeId::TRUE)]);
     for _ in 0..30 {
-        let term = random.one_of(&random.pool[random.pool.len() / 2..].to_vec());
+        let recent = random.pool[random.pool.len() / 2..].to_vec();
+        let term = random.one_of(&recent);
         let (sort, range) = (random.graph[term].sort, random.graph[term].range);
         if range.size() <= 1 << 64 {
             state.push(random.declare(Role::State, sort, range));
