@@ -1,6 +1,7 @@
 //! Runs Invar beside other checkers on the same work, checks that their answers agree, and prints
 //! the ratios as Markdown tables: `cargo bench --bench peers -- --help`.
 
+mod alloy;
 mod diagrams;
 mod explicit;
 mod measure;
@@ -21,6 +22,12 @@ struct Args {
     /// A NuSMV binary, to time the `bdd` plugin against; `INVAR_PLUGIN_PATH` can say where that is
     #[arg(long, value_name = "PATH")]
     nusmv: Option<PathBuf>,
+    /// A folder of Alloy models with `expected.tsv` and `hard.tsv`
+    #[arg(long, value_name = "DIR")]
+    alloy_corpus: Option<PathBuf>,
+    /// A mettle binary, to time those models against
+    #[arg(long, value_name = "PATH")]
+    mettle: Option<PathBuf>,
     /// How often to run each program; its best run counts
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
@@ -46,7 +53,12 @@ fn geometric_mean(ratios: &[f64]) -> f64 {
 
 fn main() -> ExitCode {
     let args = Args::parse();
-    let tables: [fn(&Args) -> Result<()>; _] = [explicit::table, diagrams::table];
+    let tables: [fn(&Args) -> Result<()>; _] = [
+        explicit::table,
+        diagrams::table,
+        alloy::corpus,
+        alloy::puzzles,
+    ];
     match tables.iter().try_for_each(|table| table(&args)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

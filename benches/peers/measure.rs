@@ -17,6 +17,11 @@ pub struct Run {
 
 /// Runs the command, which must succeed.
 pub fn once(command: &mut Command) -> Result<Run> {
+    exiting_with(command, &[0])
+}
+
+/// Runs the command, which must exit with one of these codes.
+pub fn exiting_with(command: &mut Command, codes: &[i32]) -> Result<Run> {
     let started = Instant::now();
     let mut child = command
         .stdin(Stdio::null())
@@ -32,8 +37,10 @@ pub fn once(command: &mut Command) -> Result<Run> {
     // SAFETY: all zeros is a valid `rusage`, and both pointers are to live locals.
     let usage = unsafe {
         let mut usage = std::mem::zeroed();
-        (libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) > 0 && status == 0)
-            .then_some(usage)
+        (libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage) > 0
+            && libc::WIFEXITED(status)
+            && codes.contains(&libc::WEXITSTATUS(status)))
+        .then_some(usage)
     };
     let usage = usage.ok_or_else(|| format!("{command:?} failed:\n{output}"))?;
     let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;

@@ -34,7 +34,18 @@ pub(crate) struct Engine<'a> {
 
 fn options(purpose: Purpose) -> &'static [(&'static str, i32)] {
     match purpose {
-        Purpose::Search | Purpose::Induction => &[("phase", 0), ("lucky", 0)],
+        // Most problems take well under a second: variable elimination pays at once, and the other
+        // inprocessing and the stable mode only later.
+        Purpose::Search | Purpose::Induction => &[
+            ("phase", 0),
+            ("lucky", 0),
+            ("walk", 0),
+            ("chrono", 0),
+            ("shrink", 0),
+            ("elimint", 300),
+            ("inprobeint", 1000),
+            ("stabilizeinit", 20_000),
+        ],
         Purpose::Enumeration | Purpose::Probe => {
             &[("phase", 0), ("lucky", 0), ("walk", 0), ("profile", 0)]
         }

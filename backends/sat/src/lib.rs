@@ -3,6 +3,7 @@
 mod cadical;
 mod clauses;
 mod dimacs;
+mod distinct;
 mod engine;
 mod ic3;
 mod proof;

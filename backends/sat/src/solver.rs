@@ -4,6 +4,7 @@ use invar_backend::{Context, Stop};
 use invar_ir::{Cell, Graph, NodeId, Op, Sort, Value, VarId};
 use invar_symbolic::{Blaster, Coding, Gate, Lit, Purpose, Solver, Verdict};
 
+use crate::distinct::used_values;
 use crate::engine::Engine;
 use crate::proof::Certificates;
 
@@ -78,7 +79,8 @@ impl Solver for SatSolver<'_> {
     /// Facts that fix a cell or define a variable come first, so that it gets no inputs and the
     /// gates that read it fold.
     fn assert(&mut self, graph: &mut Graph, formula: NodeId) -> Result<(), Stop> {
-        let facts = graph.conjuncts(formula);
+        let mut facts = graph.conjuncts(formula);
+        facts.extend(used_values(graph, &facts));
         for (cell, value) in facts.iter().filter_map(|&fact| fixed_cell(graph, fact)) {
             self.blaster.pin(cell, value);
         }

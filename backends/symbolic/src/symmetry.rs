@@ -3,13 +3,16 @@
 
 use std::collections::BTreeMap;
 
-use invar_ir::{Cell, Graph, NodeId, Op, Problem, Sort, Swap, VarId};
+use invar_ir::{Cell, Graph, NodeId, Op, Problem, Role, Sort, Swap, VarId};
 use rustc_hash::FxHashMap;
 
 /// A state formula. It compares at most `length` cells for each swap.
 pub(crate) fn lex_leader(problem: &mut Problem, length: usize) -> NodeId {
-    let rank: FxHashMap<VarId, usize> = problem.stored().zip(0..).collect();
+    // The earliest cells prune the most, and small variables such as skolems and signatures decide the most.
+    let mut order: Vec<VarId> = problem.stored().collect();
     let graph = &mut problem.graph;
+    order.sort_by_key(|&var| (graph[var].role == Role::State, cell_count(graph, var)));
+    let rank: FxHashMap<VarId, usize> = order.into_iter().zip(0..).collect();
     let mut constraints = Vec::new();
     for swap in problem
         .symmetries
@@ -25,6 +28,16 @@ pub(crate) fn lex_leader(problem: &mut Problem, length: usize) -> NodeId {
         }
     }
     graph.and(constraints)
+}
+
+fn cell_count(graph: &Graph, var: VarId) -> u32 {
+    match graph[var].sort {
+        Sort::Bits(count)
+        | Sort::Array {
+            len: Some(count), ..
+        } => count,
+        _ => 1,
+    }
 }
 
 fn exchanged_values(swap: &Swap, var: VarId) -> Vec<(i128, i128)> {
@@ -44,13 +57,8 @@ fn moved_cells(
     let place = |cell: Cell| (rank.get(&cell.var).copied(), cell);
     let mut moved = BTreeMap::new();
     for &(var, ..) in &swap.values {
-        let len = if let Sort::Array { len: Some(len), .. } = graph[var].sort {
-            len
-        } else {
-            1
-        };
         moved.extend(
-            (0..len)
+            (0..cell_count(graph, var))
                 .map(|index| Cell { var, index })
                 .map(|cell| (place(cell), cell)),
         );

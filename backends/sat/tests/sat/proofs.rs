@@ -121,3 +121,70 @@ fn symmetry_breaking_keeps_just_the_functions_that_no_swap_makes_smaller() {
         leaders
     );
 }
+
+/// A problem of `count` numbers below `values` that differ pairwise.
+fn all_different(count: usize, values: i128) -> Generator {
+    let mut generator = Generator::new(0, 0);
+    for later in 0..count {
+        generator.declare(Role::Constant, Sort::Int, 0, values - 1);
+        for earlier in 0..later {
+            let differ = generator
+                .problem
+                .graph
+                .ne(generator.leaves[earlier], generator.leaves[later]);
+            generator.problem.init.push(constraint(differ));
+        }
+    }
+    generator
+}
+
+#[test]
+fn numbers_that_all_differ_need_not_use_each_value_unless_they_are_as_many() {
+    for (count, values, ways) in [(5, 5, 120), (5, 6, 720), (6, 5, 0)] {
+        let Generator {
+            mut problem,
+            leaves,
+            ..
+        } = all_different(count, values);
+        problem.query.projection = Some(leaves);
+        assert_eq!(solve(&problem).1.len(), ways);
+    }
+}
+
+#[test]
+fn a_permutation_of_thirty_cannot_avoid_a_value() {
+    let Generator {
+        mut problem,
+        leaves,
+        ..
+    } = all_different(30, 30);
+    let used: Vec<NodeId> = leaves
+        .into_iter()
+        .map(|number| problem.graph.is(number, 7))
+        .collect();
+    let used = problem.graph.or(used);
+    problem.init.push(constraint(problem.graph.not(used)));
+    assert!(matches!(
+        solve(&problem).0,
+        Outcome::None { complete: true }
+    ));
+}
+
+#[test]
+fn wide_distances_are_compared_without_subtraction() {
+    for distance in [0, 1, 39, 40] {
+        let Generator {
+            mut problem,
+            leaves,
+            ..
+        } = all_different(2, 40);
+        let difference = problem.graph.sub(leaves[0], leaves[1]);
+        let apart = problem.graph.abs(difference);
+        problem.init = vec![constraint(problem.graph.is(apart, distance))];
+        problem.query.projection = Some(leaves);
+        assert_eq!(
+            solve(&problem).1.len() as i128,
+            (40 - distance) * if distance == 0 { 1 } else { 2 }
+        );
+    }
+}

@@ -289,7 +289,7 @@ pub(super) fn equal(circuit: &mut Circuit, a: &Number, b: &Number) -> Lit {
     let Some(common) = a.range.intersection(b.range) else {
         return Lit::FALSE;
     };
-    let has_cases = |number: &Number| matches!(number.shape, Shape::Cases(_));
+    let has_cases = |number: &Number| number.is_unary();
     let (a, b) = if (has_cases(b), a.count()) > (has_cases(a), b.count()) {
         (b, a)
     } else {

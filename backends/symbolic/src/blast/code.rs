@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use invar_ir::{Graph, Interval, NodeId, Op};
+use invar_ir::{Graph, Interval, NodeId, Op, Sort};
 
 use super::number::{Number, constant_bits, signed_width};
 use crate::circuit::{Circuit, Lit};
@@ -130,7 +130,9 @@ fn is_computed_with(graph: &Graph, id: NodeId, depth: u32) -> bool {
         let passes_on = || depth > 0 && is_computed_with(graph, user, depth - 1);
         match graph[user].op {
             Op::Add | Op::Mul | Op::Div | Op::Rem => {
-                args.iter().filter(|&&arg| !graph.is_literal(arg)).count() > 1 || passes_on()
+                args.iter().filter(|&&arg| !graph.is_literal(arg)).count() > 1
+                    && is_used(graph, user, 4)
+                    || passes_on()
             }
             Op::ToBits(_) => true,
             Op::Read | Op::Write => args[0] == id && passes_on(),
@@ -138,4 +140,12 @@ fn is_computed_with(graph: &Graph, id: NodeId, depth: u32) -> bool {
             _ => false,
         }
     })
+}
+
+/// The graph also holds the operands of comparisons that the builder has rewritten.
+fn is_used(graph: &Graph, id: NodeId, depth: u32) -> bool {
+    depth == 0
+        || graph
+            .users(id)
+            .any(|user| graph[user].sort != Sort::Int || is_used(graph, user, depth - 1))
 }

@@ -39,6 +39,8 @@ pub(super) struct Bounded<'a> {
     solver: Refiner<'a>,
     /// No witness with fewer steps is left.
     pub length: u64,
+    /// Whether a check has outlasted its budget.
+    pub is_stalled: bool,
     question: Option<Question>,
     /// The formulas that each add 1 to the cost.
     charges: Vec<NodeId>,
@@ -70,6 +72,7 @@ impl<'a> Bounded<'a> {
             latest: Vec::new(),
             path,
             solver,
+            is_stalled: false,
             question: None,
             charges,
             first_node,
@@ -79,6 +82,15 @@ impl<'a> Bounded<'a> {
     pub fn spent(&self) -> u64 {
         self.solver.spent()
             + (self.path.system.graph.node_count() - self.first_node) as u64 / NODES_PER_UNIT
+    }
+
+    pub fn has_ruled_out_a_length(&self) -> bool {
+        self.length > self.target.length.min
+    }
+
+    /// Whether no witness of fewer steps is left, even one below the least length that could be made longer.
+    pub fn covers(&self, steps: u64) -> bool {
+        steps == 0 || (steps <= self.length && self.has_ruled_out_a_length())
     }
 
     pub fn advance(&mut self, context: &Context, budget: Option<u64>) -> Result<Event, Stop> {
@@ -110,9 +122,11 @@ impl<'a> Bounded<'a> {
         {
             Verdict::Sat => Event::Witness(self.take_witness(&question)?),
             Verdict::Unsat => return self.retire(&question).map(|()| Event::Working),
-            undecided => budget
-                .map_or(undecided.decided(), |_| Ok(undecided))
-                .map(|_| Event::Working)?,
+            Verdict::Undecided if budget.is_some() => {
+                self.is_stalled = true;
+                Event::Working
+            }
+            undecided => return undecided.decided().map(|_| Event::Working),
         };
         self.question = Some(question);
         Ok(event)

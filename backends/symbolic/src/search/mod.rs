@@ -6,6 +6,7 @@ mod conserved;
 mod induction;
 mod options;
 mod provers;
+mod scout;
 mod target;
 
 use invar_backend::{Answer, Context, Outcome, Stop};
@@ -18,6 +19,7 @@ use bounded::{Bounded, Event};
 use options::Options;
 pub use options::options;
 use provers::Provers;
+use scout::Scout;
 pub(crate) use target::{Found, Target};
 
 /// Answers a problem that needs no more than [`crate::abilities`], and whatever else the solvers take.
@@ -89,12 +91,17 @@ impl<'a> Search<'a> {
 
     fn take_turns(&mut self, bounded: &mut Bounded<'a>) -> Result<Outcome, Stop> {
         let mut provers = Provers::new(self.problem, &self.options, &bounded.target, self.solvers);
+        let mut scout = Scout::wanted_for(self.problem, &self.options, self.solvers);
         let mut cheapest = None;
         let complete = loop {
             if self.context.is_cancelled() {
                 return Err(Stop::Cancelled);
             }
-            match bounded.advance(self.context, provers.allowance(bounded.spent()))? {
+            let event = match &mut scout {
+                Some(scout) => scout.advance_with(bounded, self.context)?,
+                None => bounded.advance(self.context, provers.allowance(bounded.spent()))?,
+            };
+            match event {
                 Event::Witness(witness) if bounded.target.cost.is_some() => {
                     cheapest = Some(witness)
                 }
@@ -105,14 +112,15 @@ impl<'a> Search<'a> {
                 Event::Exhausted => break bounded.target.bound_is_complete,
                 Event::Working => {}
             }
-            if bounded.length > bounded.target.length.min {
-                if cheapest.is_none() && bounded.found.projections.is_empty() {
-                    self.checked = Some(bounded.length - 1);
-                }
-                if let Some(method) = provers.catch_up(bounded)? {
-                    self.notes = vec![method];
-                    break true;
-                }
+            if bounded.has_ruled_out_a_length()
+                && cheapest.is_none()
+                && bounded.found.projections.is_empty()
+            {
+                self.checked = Some(bounded.length - 1);
+            }
+            if let Some(method) = provers.catch_up(bounded)? {
+                self.notes = vec![method];
+                break true;
             }
         };
         Ok(cheapest.map_or(Outcome::None { complete }, Outcome::Found))

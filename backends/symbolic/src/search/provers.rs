@@ -97,6 +97,9 @@ impl<'a> Provers<'a> {
             return Ok(None);
         }
         let spent = search.spent();
+        if !search.has_ruled_out_a_length() && !search.is_stalled {
+            return Ok(None);
+        }
         while let Some(budget) = self.allowance(spent).filter(|_| known.1 != Some(0)) {
             let due = (0..self.entries.len())
                 .filter(|&at| !self.entries[at].failed && self.entries[at].charged() < spent);
@@ -115,7 +118,7 @@ impl<'a> Provers<'a> {
         }
         Ok(self
             .proof
-            .take_if(|proof| proof.0 <= search.length)
+            .take_if(|proof| search.covers(proof.0))
             .map(|proof| proof.1))
     }
 

@@ -354,6 +354,8 @@ impl Graph {
             return tabled;
         } else if let Some(split) = self.map_choice(a, |graph, branch| graph.eq(branch, b)) {
             return split;
+        } else if let Some(compared) = self.equal_difference(a, value) {
+            return compared;
         }
         match self[a].op {
             Op::Count if value == 0 => {
@@ -383,6 +385,31 @@ impl Graph {
             }
             _ => self.formula(Op::Eq, &[a, b]),
         }
+    }
+
+    /// `x - y = value` and `abs(x - y) = value` as tests of `x` against `y`, so that wide numbers
+    /// that are only compared need no subtraction.
+    fn equal_difference(&mut self, id: NodeId, value: i128) -> Option<NodeId> {
+        const NARROW: u128 = 32;
+        let is_wide =
+            |id: NodeId| (NARROW + 1..u128::from(u32::MAX)).contains(&self[id].range.size());
+        let is_difference = |id: NodeId| {
+            self.operands(id, &Op::Add).is_some_and(|[x, y]| {
+                self.split_factor(x).1.checked_mul(self.split_factor(y).1) == Some(-1)
+            })
+        };
+        if let Some([x, y]) = self.operands(id, &Op::Max) {
+            (value >= 0 && is_wide(x) && is_difference(x) && self.scale(x, -1) == y)
+                .then_some(())?;
+            let either = [self.is(x, value), self.is(y, value)];
+            return Some(self.or(either));
+        }
+        let [x, y] = self
+            .operands(id, &Op::Add)
+            .filter(|_| is_wide(id) && is_difference(id))?;
+        let negated = self.scale(y, -1);
+        let moved = self.offset(negated, value);
+        Some(self.eq(x, moved))
     }
 
     /// Applies `map` to both branches of an if-then-else that has a literal branch.
