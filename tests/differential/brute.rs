@@ -330,6 +330,15 @@ impl<'m> Brute<'m> {
 
     /// Tries lassos, shortest first. Only with a bound in Alloy's style can that show that there is none.
     fn lassos(&mut self) -> Option<()> {
+        // With transitions, a bound counts the moves that it takes to show the answer, which a
+        // short loop may have to repeat.
+        let counts_moves = |kind: &ExprKind| {
+            use TemporalOp::{Always, Eventually};
+            is_temporal(kind) && !matches!(kind, ExprKind::Temporal(Always | Eventually, _))
+        };
+        if self.command.moves.is_some() && mentions(self.model, &self.command.body, counts_moves) {
+            return None;
+        }
         let (_, most) = self.bounds(&self.command.steps);
         let mut paths: Vec<(Vec<usize>, Vec<Step>)> = (0..self.starts)
             .map(|state| (vec![state], Vec::new()))

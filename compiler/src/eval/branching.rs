@@ -60,7 +60,7 @@ impl<'m> Evaluator<'m> {
         {
             return Ok(example);
         }
-        if self.rules(state)?.has_others || self.has_changing_hierarchy() {
+        if !self.rules(state)?.others.is_empty() || self.has_changing_hierarchy() {
             return Err(Stop::Unchecked(whole.span, Limit::History));
         }
         let root = self.node(state);

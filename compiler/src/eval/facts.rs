@@ -1,10 +1,11 @@
 //! The facts taken apart: those that bind every state, every step, or neither.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::env::{At, Env};
 use super::logic::if_known;
-use super::path::{Path, Snapshot};
+use super::path::{Path, Snapshot, Time};
 use super::traits::Traits;
 use super::{Eval, Evaluator};
 use crate::model::{Expr, ExprKind, Quantifier, TemporalOp};
@@ -18,8 +19,9 @@ pub struct Rules<'m> {
     pub first_state: Vec<Closed<'m>>,
     pub every_state: Vec<Closed<'m>>,
     pub every_step: Vec<Closed<'m>>,
-    /// Some fact restricts runs in a way that a single step cannot show.
-    pub has_others: bool,
+    /// Those that restrict runs in a way that a single step cannot show, and whether each stands
+    /// under `always`.
+    pub others: Vec<(Closed<'m>, bool)>,
 }
 
 impl<'m> Evaluator<'m> {
@@ -102,13 +104,40 @@ impl<'m> Evaluator<'m> {
         match (always, is_temporal) {
             (false, false) => rules.first_state.push(part),
             (true, _) if traits.intersects(Traits::FUTURE | Traits::PAST | Traits::BRANCHING) => {
-                rules.has_others = true
+                rules.others.push((part, true))
             }
             (true, false) => rules.every_state.push(part),
             (true, true) => rules.every_step.push(part),
-            (false, true) => rules.has_others = true,
+            (false, true) => rules.others.push((part, false)),
         }
         Ok(())
+    }
+
+    /// Each part of the facts, with the times at which it binds a finite path. A fact about steps
+    /// does not bind the last state, which takes none.
+    pub(super) fn duties(&self, path: &Path) -> Eval<Vec<(Closed<'m>, Range<Time>)>> {
+        let rules = self.rules(&path.states[0])?;
+        let once = rules.first_state.iter().map(|part| (part, false));
+        let always = rules
+            .every_state
+            .iter()
+            .chain(&rules.every_step)
+            .map(|part| (part, true));
+        let others = rules.others.iter().map(|(part, always)| (part, *always));
+        let duty = |(part, always): (&Closed<'m>, bool)| {
+            let end = path.states.len() - usize::from(self.looks_at_next(part.0, &part.1));
+            (part.clone(), 0..if always { end } else { 1 })
+        };
+        Ok(once.chain(always).chain(others).map(duty).collect())
+    }
+
+    /// Whether a finite path breaks no fact yet.
+    pub(super) fn obeys_facts(&self, path: &Path) -> Eval<bool> {
+        self.all(self.duties(path)?, |(part, times)| {
+            self.all(times, |time| {
+                self.none_broken(std::slice::from_ref(&part), path, time)
+            })
+        })
     }
 
     /// Whether none of the formulas is known to be false at `time`.

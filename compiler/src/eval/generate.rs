@@ -257,13 +257,11 @@ impl<'m> Evaluator<'m> {
         &self,
         visit: &mut dyn FnMut(&Rc<Snapshot>) -> Eval<ControlFlow<()>>,
     ) -> Eval<ControlFlow<()>> {
-        let facts = self
-            .model
-            .facts
-            .iter()
-            .map(|fact| &fact.body)
-            .chain(self.starts());
-        let formulas = facts.map(|fact| (fact, Env::default())).collect_vec();
+        let starts = self
+            .starts()
+            .into_iter()
+            .map(|start| (start, Env::default()))
+            .collect_vec();
         let mut fixed_sigs = self
             .roots()
             .filter(|&sig| !self.model[sig].is_var)
@@ -285,7 +283,7 @@ impl<'m> Evaluator<'m> {
             span: self.command.span,
             step: None,
             writes: &[],
-            formulas: &formulas,
+            formulas: &[],
         };
         self.deal_atoms(&fixed_sigs, &mut self.no_values(), &mut |values| {
             let path = self.job_path(&blank, values.to_vec());
@@ -302,13 +300,18 @@ impl<'m> Evaluator<'m> {
                     return Ok(Continue(()));
                 }
             }
+            let rules = self.rules(&path.states[0])?;
+            let formulas = [&rules.first_state[..], &rules.every_state, &starts].concat();
             let aim = Aim::Plan(Target::First);
-            let plans = self.ways_of_all(&formulas, aim, |(expr, _)| self.ways(expr, aim, at))?;
+            let plans = self.ways_of_all(&formulas, aim, |(expr, env)| {
+                self.ways(expr, aim, at.with(env))
+            })?;
             let mut seen = FxHashSet::default();
             for plan in &plans {
                 let flow = self.complete(
                     &Job {
                         writes: &plan.writes,
+                        formulas: &formulas,
                         ..blank
                     },
                     values.to_vec(),
@@ -317,7 +320,8 @@ impl<'m> Evaluator<'m> {
                         let is_new = plans.len() == 1 || seen.insert(path.states[0].values.clone());
                         if is_new
                             && self.breach(path, 0)?.is_none()
-                            && self.none_broken(&formulas, path, 0)?
+                            && self.none_broken(&starts, path, 0)?
+                            && self.obeys_facts(path)?
                         {
                             return visit(&path.states[0]);
                         }

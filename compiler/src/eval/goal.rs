@@ -68,12 +68,6 @@ impl Evaluator<'_> {
     /// path is extended in every way, until the goal is decided or a loop closes.
     fn goal_on_every_sequel(&self, trace: &Trace, path: &Path) -> Eval<bool> {
         self.tick(path.states.len() as u64)?;
-        let facts: Vec<_> = self
-            .model
-            .facts
-            .iter()
-            .map(|fact| (&fact.body, Env::default()))
-            .collect();
         let last = self.node(&path.states[path.states.len() - 1]);
         self.all(self.edges(last)?.iter(), |(step, to)| {
             let next = self.state_of(*to);
@@ -90,7 +84,7 @@ impl Evaluator<'_> {
                 .extend(sequel.loop_to.is_none().then_some(next));
             match if_known(self.goal_on(trace, &sequel))? {
                 Some(true) => Ok(true),
-                _ if !self.none_broken(&facts, &sequel, 0)? => Ok(true),
+                _ if !self.obeys_facts(&sequel)? => Ok(true),
                 Some(false) => Ok(false),
                 None => super::with_stack(|| self.goal_on_every_sequel(trace, &sequel)),
             }

@@ -268,20 +268,33 @@ impl<'a, 'm> Replay<'a, 'm> {
     }
 
     fn facts(&self) -> Checked {
-        let facts = self
-            .evaluator
-            .model
-            .facts
-            .iter()
-            .map(|fact| (&fact.body, "a fact does not hold"));
-        let starts = self
-            .evaluator
-            .starts()
-            .into_iter()
-            .map(|start| (start, "the first state is not a start"));
-        for (formula, message) in starts.chain(facts) {
-            if !self.passes(formula.span, || Ok(self.truth(formula, 0)? != Some(false)))? {
-                return invalid(formula.span, None, message);
+        let Self {
+            evaluator, path, ..
+        } = self;
+        let at_start = |formula| ((formula, Env::default()), 0..1);
+        let facts = match path.loop_to {
+            Some(_) => evaluator
+                .model
+                .facts
+                .iter()
+                .map(|fact| at_start(&fact.body))
+                .collect(),
+            None => self
+                .attempt(evaluator.command.span, || evaluator.duties(path))?
+                .unwrap_or_default(),
+        };
+        let starts: Vec<_> = evaluator.starts().into_iter().map(at_start).collect();
+        for (duties, message) in [
+            (starts, "the first state is not a start"),
+            (facts, "a fact does not hold"),
+        ] {
+            for (part, times) in duties {
+                let span = part.0.span;
+                evaluator.info(part.0);
+                let holds = |time| evaluator.none_broken(std::slice::from_ref(&part), path, time);
+                if !self.passes(span, || evaluator.all(times, holds))? {
+                    return invalid(span, None, message);
+                }
             }
         }
         Ok(())
