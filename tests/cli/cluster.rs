@@ -21,7 +21,11 @@ reach Never { #lit = 60 }
 
 #[test]
 fn workloads_have_their_exact_figures_however_they_are_shared() {
-    for workload in WORKLOADS {
+    // `cargo test --release` takes the large ones too.
+    for workload in WORKLOADS
+        .iter()
+        .filter(|workload| workload.states < 1_000_000 || !cfg!(debug_assertions))
+    {
         let mut deadlocks = Vec::new();
         for sharing in [
             "-b explicit --threads 2",

@@ -3,7 +3,7 @@
 use crate::word::{Term, Word, Words};
 
 /// A term with several users is remembered if it is dearer than this.
-const WORTH_REMEMBERING: u32 = 24;
+const WORTH_REMEMBERING: u32 = 60;
 const LONGEST_EXPRESSION: u32 = 600;
 /// What a call of a term's function takes.
 const CALL: u32 = 6;

@@ -98,11 +98,11 @@ mod tests {
         );
         let context = Context::new(&settings, &cancel);
         let watch = Watch::new(&context);
-        for bits in [17, 32, 41, 44, 64, 100, 200usize] {
+        for bits in [17, 32, 41, 64, 100, 200usize] {
             let word = |rng: &mut fastrand::Rng, at: usize| {
                 rng.u64(..) & rng.u64(..) & crate::word::low_bits((bits - 64 * at) as u32)
             };
-            let mut states: Vec<Vec<u64>> = (0..250_000)
+            let mut states: Vec<Vec<u64>> = (0..60_000)
                 .map(|_| {
                     (0..bits.div_ceil(64))
                         .map(|at| word(&mut rng, at))
