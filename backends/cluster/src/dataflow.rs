@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use invar_backend::Stop;
 use serde::{Deserialize, Serialize};
@@ -135,7 +135,8 @@ impl Dataflow {
         let mut worker = Worker::new(
             timely::WorkerConfig::default(),
             Allocator::Tcp(builders.remove(0).build()),
-            None,
+            // Without a clock it would spin where it should wait.
+            Some(Instant::now()),
         );
         let (mut input, probe, arrived) = (
             InputHandleVec::new(),

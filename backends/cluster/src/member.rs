@@ -16,7 +16,7 @@ use crate::lifeline::{self, Alarm};
 use crate::meeting::Seat;
 
 /// A process sends about this many words in a round, which bounds what is under way.
-const ROUND_WORDS: usize = 1 << 19;
+const ROUND_WORDS: usize = 1 << 18;
 const PARCEL_WORDS: usize = 1 << 14;
 
 pub fn solve(problem: &Problem, context: &Context, seat: Seat) -> Result<Answer, Stop> {
