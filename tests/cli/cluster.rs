@@ -8,7 +8,7 @@ use std::net::TcpListener;
 use std::process::{Child, Stdio};
 
 use crate::{COUNTER, Folder, Ran};
-use workloads::WORKLOADS;
+use workloads::{WORKLOADS, Workload};
 
 /// The first command is quick, and the second has 2^60 states to visit.
 const ENDLESS: &str = "\
@@ -19,13 +19,29 @@ reach Some { some lit }
 reach Never { #lit = 60 }
 ";
 
+/// A tree of wide states, which fills memory with little work.
+const BULKY: &str = "\
+var path: bits[60]
+var ballast: set 0..19999
+init { path = 1 and no ballast }
+trans left { path' = 2 * path and 0 not in ballast' }
+trans right { path' = 2 * path + 1 }
+reach Never { path = 0 }
+";
+
 #[test]
-fn workloads_have_their_exact_figures_however_they_are_shared() {
-    // `cargo test --release` takes the large ones too.
-    for workload in WORKLOADS
-        .iter()
-        .filter(|workload| workload.states < 1_000_000 || !cfg!(debug_assertions))
-    {
+fn small_workloads_have_their_exact_figures_however_they_are_shared() {
+    check_figures(&WORKLOADS[..2]);
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "takes minutes without --release")]
+fn large_workloads_have_their_exact_figures_however_they_are_shared() {
+    check_figures(&WORKLOADS[2..]);
+}
+
+fn check_figures(workloads: &[Workload]) {
+    for workload in workloads {
         let mut deadlocks = Vec::new();
         for sharing in [
             "-b explicit --threads 2",
@@ -64,7 +80,7 @@ fn a_shortest_path_is_rebuilt_across_processes() {
     let folder = Folder::with(
         "a.spec",
         std::fs::read_to_string(model).unwrap()
-            + "check Live { always not deadlock }\ncheck Held { always #held <= N }",
+            + "check Live { always not deadlock }\ncheck Held { always Eating not in phase[0] & phase[1] }",
     );
     let json = folder
         .run("check a.spec --set N=7 --json -b cluster --processes 3")
@@ -145,13 +161,13 @@ fn a_killed_process_leaves_the_other_with_unknown() {
 
 #[test]
 fn an_absent_process_and_a_full_one_give_unknown() {
-    let folder = two_hosts(ENDLESS);
+    let folder = two_hosts(BULKY);
     folder
         .run("explore a.spec --hosts hosts --process 0 --backend-option patience=1")
         .exits(3)
         .says("did not join within 1 s");
     let json = folder
-        .run("check a.spec Never --symmetry off --json --processes 2 --memory 200M")
+        .run("check a.spec Never --symmetry off --json --processes 2 --memory 100M")
         .exits(3)
         .json();
     assert_eq!(json["commands"][0]["reason"], "memory");

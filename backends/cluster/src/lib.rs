@@ -14,7 +14,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use invar_backend::{Ability, Answer, Backend, Context, Outcome, Settings, Stop};
-use invar_ir::Problem;
+use invar_explicit::Explicit;
+use invar_ir::{Problem, QueryKind};
 
 pub use local::serve_if_asked;
 pub use meeting::read_hosts;
@@ -40,7 +41,8 @@ impl Backend for Cluster {
     }
 
     fn abilities(&self) -> Vec<Ability> {
-        vec![Ability::Explore, Ability::Reach, Ability::Quantifiers]
+        use Ability::*;
+        vec![Satisfy, Explore, Reach, Quantifiers]
     }
 
     fn options(&self) -> Vec<(String, String)> {
@@ -63,6 +65,10 @@ impl Backend for Cluster {
     }
 
     fn solve(&self, problem: &Problem, context: &Context) -> Answer {
+        // An invariant can fold to a question about the first state, which leaves nothing to share.
+        if matches!(problem.query.kind, QueryKind::Satisfy) {
+            return Explicit.solve(problem, context);
+        }
         let answer = match context.settings.options.get(HOSTS) {
             Some(hosts) => join(Path::new(hosts), problem, context),
             None => local::solve(problem, context),
