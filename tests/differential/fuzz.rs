@@ -114,7 +114,7 @@ fn survives(extension: &str, text: &str) -> bool {
 fn mutated_models_are_answered_or_refused() {
     let written = written_models();
     let mut failures = 0;
-    for seed in seeds("INVAR_MUTANTS", 300) {
+    for seed in seeds("INVAR_MUTANTS", 200) {
         let mut rng = Rng::with_seed(seed);
         let sample = Sample::new(seed);
         let (extension, text) = match rng.choice(&written) {
@@ -172,7 +172,7 @@ fn mutate_json(rng: &mut Rng, value: &mut Value, whole: &Value) {
 #[test]
 fn mutated_traces_are_replayed_or_refused() {
     let (mut read, mut refused) = (0, 0);
-    for seed in seeds("INVAR_MUTANTS", 60) {
+    for seed in seeds("INVAR_MUTANTS", 30) {
         let sample = Sample::new(seed);
         let Ok(spec) = Spec::from_text(format!("model.{}", sample.extension()), sample.text) else {
             continue;

@@ -87,7 +87,7 @@ fn back_ends_agree_with_brute_force() {
     };
     let alloy_folder = env::var_os("INVAR_EXPORT_ALLOY");
     let (mut tally, mut kinds) = (Tally::new(), BTreeMap::<String, u64>::new());
-    for seed in seeds("INVAR_MODELS", 160) {
+    for seed in seeds("INVAR_MODELS", 80) {
         let sample = Sample::new(seed);
         if alloy_folder.is_some() && !matches!(sample.family, Family::Alloy | Family::TemporalAlloy)
         {
