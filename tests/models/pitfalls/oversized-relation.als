@@ -1,2 +1,2 @@
 sig A { r: A -> A -> A -> A } //~ error: the limit is
-run {} for 60 //~ unknown
+run {} for 60 //~ fault

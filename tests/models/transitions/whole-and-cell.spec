@@ -5,4 +5,4 @@ trans both {
   level' = level
   level'[A] = 1 //~ error: primed both whole and by cell
 }
-reach Any { level[A] = 1 } //~ unknown
+reach Any { level[A] = 1 } //~ fault
