@@ -309,6 +309,10 @@ impl Lowerer<'_> {
         }
         self.covers_system = false;
         let length = self.states_allowed();
+        if model.has_transitions() {
+            // Every state of a run has a step, and a test before the step serves all its actions at once.
+            wanted.steps.append(&mut wanted.states);
+        }
         self.install_system(problem, premises, true);
         self.install(problem, &wanted, true);
         self.monitor(
