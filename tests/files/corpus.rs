@@ -126,9 +126,11 @@ fn answered(path: &Path, row: &Row) -> Result<(), String> {
         }
         ("unsat", Outcome::None) => true,
         ("sat" | "unsat", _) => false,
-        (_, outcome) => {
-            !matches!(outcome, Outcome::Unknown(reason) if *reason != Reason::Error || row["note"] != "-")
+        // A recursion that only the instance ends is an error here too.
+        (_, Outcome::Unknown(reason)) => {
+            *reason == Reason::Error && matches!(row["note"].as_str(), "-" | "recursion")
         }
+        _ => true,
     };
     ask(
         Instances::First,

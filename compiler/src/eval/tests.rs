@@ -361,8 +361,8 @@ fn replay_accepts_only_true_claims() {
         (
             "check { eventually within 3 n = 2 }",
             Answer,
-            &[0, 1, 0],
             &[0, 1],
+            &[0],
             None,
             "does not break",
         ),

@@ -12,8 +12,8 @@ use itertools::Itertools;
 use super::Site;
 use super::lowerer::Lowerer;
 use super::numbers::Number;
-use super::premises::{Parts, Premises, eventually_of};
-use super::tableau::{has_horizon, look_ahead};
+use super::premises::{Parts, Premises};
+use super::temporal_form::{eventually_of, has_horizon, look_ahead};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Expr, ExprKind, TemporalOp};
 

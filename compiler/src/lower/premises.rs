@@ -1,13 +1,12 @@
 //! Sorts formulas about a run by what they constrain, and builds the system that they describe.
 
-use invar_ir::{
-    Action, Constraint, Fairness, Graph, Mentions, NodeId, Op, Origin, Problem, Role, Var,
-};
+use invar_ir::{Action, Constraint, Fairness, Mentions, NodeId, Op, Origin, Problem, Role, Var};
 use itertools::Itertools;
 
 use super::lowerer::Lowerer;
 use super::prime::{BEYOND_A_STATE, TEMPORAL};
 use super::tableau::{self, Prefix};
+use super::temporal_form::eventually_of;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Expr, ExprKind, Stored};
 
@@ -45,26 +44,6 @@ pub struct Premises {
     pub other: Parts,
     /// What the lemmas of `using` add.
     pub lemmas: Parts,
-}
-
-/// The `p` of `eventually p`.
-pub fn eventually_of(g: &Graph, formula: NodeId) -> Option<NodeId> {
-    g.operands(formula, &Op::Until)
-        .filter(|args| args[0] == NodeId::TRUE)
-        .map(|[_, goal]| goal)
-}
-
-/// Whether every finite path can go on so that the formula holds (or else fails), as far as its form shows.
-pub fn is_liveness(g: &Graph, formula: NodeId, holds: bool) -> bool {
-    let node = &g[formula];
-    match node.op {
-        Op::Not => is_liveness(g, node.args[0], !holds),
-        Op::And | Op::Or if (node.op == Op::And) == holds => {
-            node.args.iter().all(|&arg| is_liveness(g, arg, holds))
-        }
-        Op::And | Op::Or => node.args.iter().any(|&arg| is_liveness(g, arg, holds)),
-        _ => eventually_of(g, formula).is_some_and(|goal| holds || is_liveness(g, goal, false)),
-    }
 }
 
 impl Lowerer<'_> {

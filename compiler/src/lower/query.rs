@@ -1,24 +1,19 @@
 //! Turns a command, and a purpose, into the simplest kind of query that answers it.
 
 use invar_ir::{
-    Action, Constraint, Cost, Interval, Length, Mentions, Modality, NodeId, Op, Problem, QueryKind,
+    Action, Constraint, Cost, Interval, Length, Mentions, Modality, NodeId, Problem, QueryKind,
     Reach, Role, Sort, Var, VarId,
 };
 use itertools::Itertools;
 
 use super::Purpose;
 use super::lowerer::Lowerer;
-use super::premises::{Parts, Premises, eventually_of, is_liveness};
+use super::premises::{Parts, Premises};
 use super::prime::BEYOND_A_STATE;
-use super::tableau::{has_horizon, is_finitely_shown, look_ahead};
-use super::value::Val;
-use crate::diagnostic::Diagnostic;
-use crate::model::{
-    CommandKind, Counting, Expr, ExprKind, Extent, Quantifier, SigId, SigKind, Stored, TemporalOp,
-};
+use super::temporal_form::{has_horizon, is_finitely_shown, is_liveness, look_ahead};
 
-/// How many states an Alloy command's traces have at most, unless it says otherwise.
-const ALLOY_STEPS: u64 = 10;
+use crate::diagnostic::Diagnostic;
+use crate::model::{CommandKind, Counting, Expr, ExprKind, Quantifier, TemporalOp};
 
 /// What a witness must satisfy besides the premises.
 struct Target {
@@ -135,62 +130,6 @@ impl Lowerer<'_> {
             let keeps_goal =
                 matches!(&problem.query.kind, QueryKind::Reach(reach) if reach.estimate.is_none());
             problem.symmetries = self.symmetries(is_plain && keeps_goal);
-        }
-    }
-
-    fn length_of(&mut self, extent: &Extent) -> Length {
-        let mut end = |end: &Option<Expr>| {
-            end.as_ref()
-                .map(|end| u64::from(self.quantity(end, "a length")))
-        };
-        Length {
-            min: end(&extent.min).unwrap_or(0),
-            max: end(&extent.max),
-        }
-    }
-
-    /// How many states the command allows a trace.
-    fn states_allowed(&mut self) -> Length {
-        let length = match (&self.command.moves, &self.command.steps) {
-            (Some(moves), _) => {
-                let moves = self.length_of(moves);
-                Length {
-                    min: moves.min + 1,
-                    max: moves.max.map(|max| max + 1),
-                }
-            }
-            (None, Some(steps)) => self.length_of(steps),
-            (None, None) => Length {
-                min: 1,
-                max: self.model.is_alloy.then_some(ALLOY_STEPS),
-            },
-        };
-        if length.max.is_some_and(|max| max < length.min.max(1)) {
-            self.fail("no trace has such a length: it needs at least one state, and no fewer than the lower bound");
-        }
-        Length {
-            min: length.min.max(1),
-            ..length
-        }
-    }
-
-    /// How many moves the command allows a finite path.
-    fn moves_allowed(&mut self) -> Length {
-        let states = self.states_allowed();
-        Length {
-            min: states.min - 1,
-            max: states.max.map(|max| max.saturating_sub(1)),
-        }
-    }
-
-    /// A path to `goal` that is no longer than the command allows.
-    fn within_bound(&mut self, goal: NodeId) -> Reach {
-        Reach {
-            length: Length {
-                min: 0,
-                ..self.moves_allowed()
-            },
-            ..Reach::to(goal)
         }
     }
 
@@ -321,51 +260,6 @@ impl Lowerer<'_> {
             length.max.is_some(),
         );
         QueryKind::Cycle(length)
-    }
-
-    /// The state formula `p`, if `formula` says that `p` holds at some time.
-    fn bad_states(&mut self, formula: NodeId) -> Option<NodeId> {
-        if self.g.is_rigid(formula) {
-            return Some(formula);
-        } else if let Some(goal) = eventually_of(&self.g, formula) {
-            return self.holding_at_some_time(goal);
-        }
-        self.through_junctions(formula, Self::bad_states)
-    }
-
-    /// The state formula `p`, if `eventually formula` says that `p` holds at some time.
-    fn holding_at_some_time(&mut self, formula: NodeId) -> Option<NodeId> {
-        if !self.g.mentions(formula, BEYOND_A_STATE) {
-            return Some(formula);
-        }
-        self.through_junctions(formula, Self::holding_at_some_time)
-            .or_else(|| self.bad_states(eventually_of(&self.g, formula).map(|_| formula)?))
-    }
-
-    /// Applies `convert` to the parts of a disjunction, or to the one part of a conjunction that is not rigid.
-    fn through_junctions(
-        &mut self,
-        formula: NodeId,
-        convert: fn(&mut Self, NodeId) -> Option<NodeId>,
-    ) -> Option<NodeId> {
-        let ways = self.g.disjuncts(formula);
-        if ways.len() > 1 {
-            let ways: Option<Vec<NodeId>> =
-                ways.into_iter().map(|way| convert(self, way)).collect();
-            return Some(self.g.or(ways?));
-        }
-        let (rigid, timed): (Vec<NodeId>, Vec<NodeId>) = self
-            .g
-            .conjuncts(formula)
-            .into_iter()
-            .partition(|&part| self.g.is_rigid(part));
-        let only = timed
-            .into_iter()
-            .exactly_one()
-            .ok()
-            .filter(|_| !rigid.is_empty())?;
-        let converted = convert(self, only)?;
-        Some(self.g.and(rigid.into_iter().chain([converted])))
     }
 
     /// A query for a formula with `can`, `must` or `force` in it.
@@ -572,88 +466,5 @@ impl Lowerer<'_> {
             _ => return None,
         };
         Some(Expr::new(kind, property.span, 0))
-    }
-
-    /// The words that tell one instance from another, if every instance is wanted.
-    fn projection(&mut self) -> Option<Vec<NodeId>> {
-        let command = self.command;
-        if command.distinct.is_empty() {
-            let vars = self
-                .storage
-                .layouts
-                .values()
-                .flat_map(|layout| layout.vars.clone())
-                .collect_vec();
-            return self
-                .options
-                .enumerate
-                .then(|| vars.into_iter().map(|var| self.g.var(var)).collect());
-        }
-        let mut words = Vec::new();
-        for expr in &command.distinct {
-            let value = self.eval(expr);
-            self.identifying_words(&value, &mut words);
-            // Atoms of different signatures differ, even where the same slot holds them in turn.
-            if !matches!(value, Val::Formula(_) | Val::Number { .. }) {
-                for sig in SigId::all(self.model) {
-                    if matches!(self.model[sig].kind, SigKind::Extends(_)) {
-                        let members = self.stored(Stored::Sig(sig));
-                        self.identifying_words(&members, &mut words);
-                    }
-                }
-            }
-            if words
-                .iter()
-                .any(|&word| self.g.mentions(word, BEYOND_A_STATE | Mentions::LABEL))
-            {
-                self.report(Diagnostic::error(
-                    expr.span,
-                    "`distinct` takes values of one state",
-                ));
-            }
-        }
-        Some(
-            words
-                .into_iter()
-                .filter(|&word| !self.g.is_literal(word))
-                .unique()
-                .collect(),
-        )
-    }
-
-    /// Words that are equal in two states exactly when the value is.
-    fn identifying_words(&mut self, value: &Val, words: &mut Vec<NodeId>) {
-        let number = match value {
-            Val::Formula(word) | Val::Set { bits: word, .. } => return words.push(*word),
-            Val::Table(table)
-                if self.is_whole(table)
-                    && table
-                        .arrays
-                        .iter()
-                        .all(|&array| matches!(self.g[array].op, Op::Var(_))) =>
-            {
-                return words.extend(&table.arrays);
-            }
-            Val::Record {
-                present, fields, ..
-            } => {
-                words.push(*present);
-                return fields.iter().for_each(|field| {
-                    let field = self.guarded(*present, field);
-                    self.identifying_words(&field, words);
-                });
-            }
-            Val::Number { .. } => self.number(value),
-            Val::Choice { .. } => {
-                let domain = self.column_domain(value, 0);
-                let position = self.position(value, &domain);
-                super::numbers::Number {
-                    present: position.inside,
-                    value: position.index,
-                }
-            }
-            _ => return words.extend(self.matrix(value).formulas()),
-        };
-        words.extend([number.present, self.or_zero(number)]);
     }
 }

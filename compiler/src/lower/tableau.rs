@@ -21,7 +21,8 @@ use invar_ir::{
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::prime::{BEYOND_A_STATE, TEMPORAL};
+use super::prime::TEMPORAL;
+use super::temporal_form::past_depth;
 
 /// A formula, or else its negation.
 type Literal = (NodeId, bool);
@@ -54,80 +55,6 @@ pub struct Tableau<'p> {
     looping: NodeId,
     now: FxHashMap<(Literal, u32), NodeId>,
     monitors: BTreeMap<(Owner, u32), Monitor>,
-}
-
-fn past_depth(g: &Graph, formula: NodeId) -> u32 {
-    let mut depths = FxHashMap::default();
-    for id in g.cone_until([formula], |id| !g.mentions(id, Mentions::PAST)) {
-        let inner = g[id]
-            .args
-            .iter()
-            .filter_map(|arg| depths.get(arg).copied())
-            .max()
-            .unwrap_or(0);
-        depths.insert(
-            id,
-            inner + u32::from(matches!(g[id].op, Op::Before | Op::Since)),
-        );
-    }
-    depths.get(&formula).copied().unwrap_or(0)
-}
-
-/// How many steps ahead a formula reads, apart from what `until` puts off.
-pub fn look_ahead(g: &Graph, formula: NodeId) -> u64 {
-    let mut depths = FxHashMap::default();
-    for id in g.cone_until([formula], |id| !g.mentions(id, BEYOND_A_STATE)) {
-        let inner = g[id]
-            .args
-            .iter()
-            .filter_map(|arg| depths.get(arg).copied())
-            .max()
-            .unwrap_or(0);
-        depths.insert(
-            id,
-            inner + u64::from(matches!(g[id].op, Op::After | Op::Next(_) | Op::Taken(_))),
-        );
-    }
-    depths.get(&formula).copied().unwrap_or(0)
-}
-
-/// Whether the formula reads only a fixed number of steps ahead.
-pub fn has_horizon(g: &Graph, formula: NodeId) -> bool {
-    let cone = g.cone_until([formula], |id| !g.mentions(id, Mentions::FUTURE));
-    cone.into_iter().all(|id| g[id].op != Op::Until)
-}
-
-/// Whether every run that satisfies the formula has a finite prefix that shows it.
-pub fn is_finitely_shown(g: &Graph, formula: NodeId) -> bool {
-    let (mut pending, mut seen) = (
-        vec![(formula, true, false)],
-        rustc_hash::FxHashSet::default(),
-    );
-    while let Some(item @ (id, holds, in_past)) = pending.pop() {
-        let node = &g[id];
-        if !seen.insert(item) || !g.mentions(id, TEMPORAL) {
-            continue;
-        }
-        match node.op {
-            Op::Until if !holds => return false,
-            Op::Until | Op::After if in_past => return false,
-            Op::Not | Op::And | Op::Or | Op::After | Op::Until | Op::Before | Op::Since => {
-                let in_past = in_past || matches!(node.op, Op::Before | Op::Since);
-                pending.extend(
-                    node.args
-                        .iter()
-                        .map(|&arg| (arg, holds != (node.op == Op::Not), in_past)),
-                );
-            }
-            Op::Exists => return false,
-            _ => pending.extend(
-                node.args
-                    .iter()
-                    .flat_map(|&arg| [(arg, true, in_past), (arg, false, in_past)]),
-            ),
-        }
-    }
-    true
 }
 
 /// What the monitors say of a finite path, as formulas over its last state.
