@@ -41,11 +41,11 @@ fn rows(path: &Path) -> Result<Vec<Row>> {
         .collect())
 }
 
-/// Both checkers exit with 1 for an answer that the model did not hope for.
+/// Both checkers exit with 1 for an answer that the model did not hope for, and with 2 for a refusal.
 fn timed(command: &mut Command, runs: u32) -> Result<Run> {
-    let mut best = exiting_with(command, &[0, 1])?;
+    let mut best = exiting_with(command, &[0, 1, 2])?;
     for _ in 1..if best.cpu < QUICK_SECONDS { runs } else { 1 } {
-        best.cpu = best.cpu.min(exiting_with(command, &[0, 1])?.cpu);
+        best.cpu = best.cpu.min(exiting_with(command, &[0, 1, 2])?.cpu);
     }
     Ok(best)
 }

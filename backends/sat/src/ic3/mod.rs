@@ -235,10 +235,7 @@ impl<'a> Ic3<'a> {
                 self.queries
                     .machine
                     .certify(&cubes, &self.context, self.certificates)?;
-                let method = format!(
-                    "by IC3, with a rechecked invariant of {} clauses",
-                    cubes.len() + 1
-                );
+                let method = "by IC3, with its invariant rechecked".into();
                 return Ok(Attempt::Proved { base: 1, method });
             }
         }

@@ -108,7 +108,10 @@ impl Prover for Induction<'_> {
                     (Anchor::FirstState, _) => {
                         format!("no path of {steps} steps is without a repeat")
                     }
-                    (Anchor::Goal, 0) => "in every state".into(),
+                    (Anchor::Goal, 0) if self.background == NodeId::TRUE => "in every state".into(),
+                    (Anchor::Goal, 0) => {
+                        "from facts and laws that hold in every reachable state".into()
+                    }
                     (Anchor::Goal, _) => format!("by {steps}-induction"),
                 },
             }),
