@@ -34,17 +34,16 @@ pub(crate) struct Engine<'a> {
 
 fn options(purpose: Purpose) -> &'static [(&'static str, i32)] {
     match purpose {
-        // Most problems take well under a second: variable elimination pays at once, and the other
-        // inprocessing and the stable mode only later.
+        // Most problems take well under a second: simplification pays at once, and the stable mode
+        // only later. Preferring false gives small instances.
         Purpose::Search | Purpose::Induction => &[
             ("phase", 0),
             ("lucky", 0),
             ("walk", 0),
             ("chrono", 0),
-            ("shrink", 0),
             ("elimint", 300),
-            ("inprobeint", 1000),
-            ("stabilizeinit", 20_000),
+            ("inprobeint", 20),
+            ("stabilizeinit", 3000),
         ],
         Purpose::Enumeration | Purpose::Probe => {
             &[("phase", 0), ("lucky", 0), ("walk", 0), ("profile", 0)]
