@@ -109,6 +109,11 @@ impl Job {
                 may_fault,
             }),
             Err(reason) => {
+                // A faulty step is no step, so runs can end at it and `can` fail for no other cause.
+                let branches = !question.lowered.problem.fixpoints.is_empty();
+                if may_fault && branches && matches!(reason, Reason::Failed(..)) {
+                    self.rule_out_faults()?;
+                }
                 let mut tally = lock(&question.tally);
                 self.verdict.count_so_far = Some(tally.count()).filter(|&count| count > 0);
                 self.verdict.traces = tally
