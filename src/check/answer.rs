@@ -95,6 +95,7 @@ impl Job {
 
     fn ask(&mut self, purpose: Purpose, lowered: Lowered) -> Result<Solved, Reason> {
         let question = self.question(&self.spec, purpose, lowered);
+        let reported = self.verdict.diagnostics.len();
         let reply = self.solve(&question);
         let may_fault = may_fault(
             &question.lowered.problem,
@@ -112,7 +113,9 @@ impl Job {
                 // A faulty step is no step, so runs can end at it and `can` fail for no other cause.
                 let branches = !question.lowered.problem.fixpoints.is_empty();
                 if may_fault && branches && matches!(reason, Reason::Failed(..)) {
+                    let complaints = self.verdict.diagnostics.split_off(reported);
                     self.rule_out_faults()?;
+                    self.verdict.diagnostics.extend(complaints);
                 }
                 let mut tally = lock(&question.tally);
                 self.verdict.count_so_far = Some(tally.count()).filter(|&count| count > 0);
