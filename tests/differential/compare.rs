@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::Instant;
 
-use invar::compiler::model::{CommandId, CommandKind};
-use invar::{
-    Backends, Checker, EvidenceKind, Instances, Options, Outcome, Reason, Spec, Verdict, report,
-};
+use invar::compiler::model::{CommandId, CommandKind, Model};
+use invar::{Checker, EvidenceKind, Options, Outcome, Reason, Spec, Verdict, report};
 
 use crate::brute::{self, Known};
-
-const TIMEOUT: Duration = Duration::from_secs(3);
+use crate::files::Files;
+use crate::settings;
 
 /// Something wrong, shown by one back end.
 #[derive(Clone, Debug)]
@@ -27,17 +25,23 @@ pub type Tally = BTreeMap<String, u64>;
 
 pub struct Trial<'a> {
     pub backends: &'a [String],
-    /// Picks symmetry, threads and counting for each back end.
+    /// Picks the options of each back end.
     pub seed: u64,
     pub tally: Tally,
     /// The outcome that the back ends agree on, if any gave one.
     pub found: Option<bool>,
 }
 
-pub fn all_backends() -> Backends {
-    let mut backends = Backends::default();
-    backends.add(Arc::new(invar_bdd::Diagrams));
-    backends
+/// The same model, in which `command` is decided by search and assumes nothing.
+fn without_proof(spec: &Spec, command: CommandId) -> Spec {
+    let mut model = Model::clone(&spec.model);
+    let plain = &mut model.commands[command.index()];
+    (plain.decreases, plain.using, plain.lemmas_only) = (Vec::new(), Vec::new(), false);
+    (plain.every, plain.opening) = (None, None);
+    Spec {
+        model: Arc::new(model),
+        ..spec.clone()
+    }
 }
 
 /// The first words of a message, without the names and numbers in it.
@@ -64,86 +68,139 @@ impl<'a> Trial<'a> {
         *self.tally.entry(event.into()).or_default() += 1;
     }
 
-    fn checker(&self, backend: &str, may_count: bool) -> (Checker, Options) {
-        let mut rng = fastrand::Rng::with_seed(backend.bytes().fold(self.seed, |seed, byte| {
-            seed.wrapping_mul(31) ^ u64::from(byte)
-        }));
-        let options = Options {
-            backend: (backend != "auto").then(|| backend.into()),
-            backend_options: (backend == "explicit")
-                .then(|| {
-                    (
-                        "compile".into(),
-                        if rng.u32(..3) > 0 { "always" } else { "never" }.into(),
-                    )
-                })
-                .into_iter()
-                .collect(),
-            symmetry: rng.bool(),
-            threads: rng.usize(1..=2),
-            instances: if rng.bool() && may_count {
-                Instances::Count
-            } else {
-                Instances::First
-            },
-            timeout: Some(TIMEOUT),
-            advice: (backend == "auto").then_some(Duration::from_millis(20)),
-            ..Options::default()
-        };
-        (
-            Checker::new(options.clone()).with_backends(all_backends()),
-            options,
-        )
+    fn note_time(&mut self, of: &str, started: Instant) {
+        *self.tally.entry(format!("microseconds: {of}")).or_default() +=
+            started.elapsed().as_micros() as u64;
     }
 
+    /// Brute force answers the model as one file, and the back ends as it is split into modules.
     pub fn run(&mut self, extension: &str, text: &str) -> Result<(), Disagreement> {
-        let Ok(spec) = Spec::from_text(format!("model.{extension}"), text) else {
-            self.note("models that do not load");
-            return Ok(());
+        let started = Instant::now();
+        let failure = |kind: &str, detail: String| Disagreement {
+            backend: "auto".into(),
+            kind: kind.into(),
+            detail,
         };
-        let Ok(&[command]) = spec.select("Q").as_deref() else {
+        let files = Files::split(extension, text);
+        let has_twin = files.0.len() > 1 && !text.contains(" as other");
+        let (whole, spec) = match (
+            has_twin.then(|| Files::whole(extension, text).load()),
+            files.load(),
+        ) {
+            (None, Ok(spec)) => (spec.clone(), spec),
+            (Some(Ok(whole)), Ok(spec)) => (whole, spec),
+            (Some(Ok(_)), Err(rejection)) => {
+                let errors = rejection.to_string();
+                return Err(failure(
+                    &gist(
+                        errors
+                            .lines()
+                            .find(|line| line.starts_with("error"))
+                            .unwrap_or(""),
+                    ),
+                    errors,
+                ));
+            }
+            _ => {
+                self.note("models that do not load");
+                return Ok(());
+            }
+        };
+        let (Ok(&[twin]), Ok(&[command])) =
+            (whole.select("Q").as_deref(), spec.select("Q").as_deref())
+        else {
             return Ok(());
         };
         let world =
-            match Checker::new(Options::default()).lower(&spec, command, |lowered| lowered.world) {
+            match Checker::new(Options::default()).lower(&whole, twin, |lowered| lowered.world) {
                 Ok(Ok(world)) => world,
                 Ok(Err(error)) => {
                     self.note(format!("not lowered: {}", gist(&error.message)));
                     return Ok(());
                 }
-                Err(reason) => {
-                    return Err(Disagreement {
-                        backend: "auto".into(),
-                        kind: "lowering".into(),
-                        detail: reason.to_string(),
-                    });
-                }
+                Err(reason) => return Err(failure("lowering", reason.to_string())),
             };
-        let mut known = brute::solve(&spec.model, command, world);
+        self.note_time("loading", started);
+        let started = Instant::now();
+        let mut known = brute::solve(&whole.model, twin, world);
+        self.note_time("brute force", started);
         self.note(match known.found {
             Some(true) => "brute force: found",
             Some(false) if known.starts == 0 => "brute force: none, with no first state",
             Some(false) => "brute force: none",
             None => "brute force: undecided",
         });
-        let may_count = known.count.is_some_and(|count| count < 200);
+        let asked = &spec.model[command];
+        if known.found.is_none() && (asked.has_obligations() || !asked.using.is_empty()) {
+            self.ask(
+                "explicit",
+                &without_proof(&spec, command),
+                command,
+                &mut known,
+            )?;
+        }
         for backend in self.backends {
-            let (checker, options) = self.checker(backend, may_count);
-            let verdict = checker.check(&spec, command);
-            let before = format!("{known:?}");
-            let result = self
-                .compare(backend, &spec, &verdict, &mut known)
-                .and_then(|()| self.explore(&checker, &spec, command, &known));
-            result.map_err(|kind| {
-                let Options { symmetry, threads, instances, .. } = options;
-                let errors: String = verdict.diagnostics.iter().map(|it| format!("{}\n", it.message)).collect();
-                let answer = report::verdict(&spec.model, &verdict, Default::default());
-                let detail = format!("{kind}\nsymmetry {symmetry}, {threads} threads, {instances:?}\n{before}\n{errors}{answer}");
-                Disagreement { backend: backend.clone(), kind: gist(&kind), detail }
-            })?;
+            self.ask(backend, &spec, command, &mut known)?;
+        }
+        match known.proved {
+            Some(true) if known.starts > 0 => self.note("obligations: hold"),
+            Some(false) if known.found == Some(true) => {
+                self.note("obligations: fail, of a false property")
+            }
+            _ => {}
         }
         self.found = known.found;
         Ok(())
+    }
+
+    fn ask(
+        &mut self,
+        backend: &str,
+        spec: &Spec,
+        command: CommandId,
+        known: &mut Known,
+    ) -> Result<(), Disagreement> {
+        let started = Instant::now();
+        let asked = &spec.model[command];
+        let has_end = (known.found == Some(true) || asked.moves.is_some())
+            && asked.counting.is_none()
+            && asked.distinct.is_empty()
+            && asked.using.is_empty();
+        let options = settings::options(backend, self.seed, known, has_end);
+        let checker = Checker::new(options.clone()).with_backends(settings::all_backends());
+        let verdict = checker.check(spec, command);
+        let label = match options.backend_options.get("engine") {
+            Some(engine) if known.is_about_runs => format!("{backend} ({engine})"),
+            _ => backend.into(),
+        };
+        let before = format!("{known:?}");
+        let result = self
+            .compare(&label, spec, &verdict, known)
+            .and_then(|()| self.explore(&checker, spec, command, known));
+        self.note_time(backend, started);
+        result.map_err(|kind| {
+            let Options {
+                symmetry,
+                threads,
+                instances,
+                backend_options,
+                ..
+            } = options;
+            let errors: String = verdict
+                .diagnostics
+                .iter()
+                .map(|it| format!("{}\n", it.message))
+                .collect();
+            let answer = report::verdict(&spec.model, &verdict, Default::default());
+            let settings = format!(
+                "symmetry {symmetry}, {threads} threads, {instances:?}, {backend_options:?}"
+            );
+            Disagreement {
+                backend: backend.into(),
+                kind: gist(&kind),
+                detail: format!("{kind}\n{settings}\n{before}\n{errors}{answer}"),
+            }
+        })
     }
 
     /// What brute force left open, the first back end to answer settles for the rest.
@@ -202,7 +259,13 @@ impl<'a> Trial<'a> {
                 return Err("wrongly vacuous".into());
             }
             Outcome::None => {
-                agree("outcome: none", &mut known.found, Some(false)).map(|()| "none")?
+                agree("outcome: none", &mut known.found, Some(false))?;
+                agree(
+                    "proof: it holds",
+                    &mut known.proved,
+                    command.has_obligations().then_some(true),
+                )?;
+                "none"
             }
             Outcome::Unknown(Reason::Error) if is_fault => {
                 agree("fault", &mut known.faulty, Some(true))?;
@@ -242,7 +305,11 @@ impl<'a> Trial<'a> {
                 "out of time"
             }
             Outcome::Unknown(Reason::Refused(_) | Reason::GaveUp(_)) => "refused",
-            Outcome::Unknown(Reason::Lemma(_) | Reason::Obligation) => "not proved",
+            Outcome::Unknown(Reason::Obligation) => {
+                agree("proof: it fails", &mut known.proved, Some(false))?;
+                "not proved"
+            }
+            Outcome::Unknown(Reason::Lemma(_)) => "not proved",
         };
         self.note(format!("{backend}: {event}"));
         Ok(())

@@ -3,8 +3,10 @@
 
 mod brute;
 mod compare;
+mod files;
 mod fuzz;
 mod generator;
+mod settings;
 mod shrink;
 
 use std::collections::BTreeMap;
@@ -14,7 +16,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use compare::{Disagreement, Tally, Trial};
-use generator::{Family, Sample};
+use files::Files;
+use generator::Sample;
 
 /// How many disagreements of one kind are shrunk and shown.
 const SHOWN: u64 = 2;
@@ -71,15 +74,19 @@ fn shrunk(sample: &Sample, seed: u64, backends: &[String], found: Disagreement) 
 /// Writes a plain Alloy model with the agreed answer as its `expect`, for Alloy itself to check.
 fn export(folder: &Path, seed: u64, sample: &Sample, found: bool) {
     let text = format!("{} expect {}\n", sample.text.trim_end(), u8::from(found));
-    std::fs::write(folder.join(format!("m{seed}.als")), text)
-        .expect("the folder for Alloy models can be written");
+    let folder = folder.join(seed.to_string());
+    for (name, text) in Files::split("als", &text).0 {
+        std::fs::create_dir_all(&folder)
+            .and_then(|()| std::fs::write(folder.join(name), text))
+            .expect("the folder for Alloy models can be written");
+    }
 }
 
 #[test]
 fn back_ends_agree_with_brute_force() {
     let backends: Vec<String> = match env::var("INVAR_BACKENDS") {
         Ok(names) => names.split(',').map(String::from).collect(),
-        Err(_) => compare::all_backends()
+        Err(_) => settings::all_backends()
             .iter()
             .map(|backend| backend.name().to_owned())
             .chain(["auto".into()])
@@ -89,21 +96,25 @@ fn back_ends_agree_with_brute_force() {
     let (mut tally, mut kinds) = (Tally::new(), BTreeMap::<String, u64>::new());
     for seed in seeds("INVAR_MODELS", 80) {
         let sample = Sample::new(seed);
-        if alloy_folder.is_some() && !matches!(sample.family, Family::Alloy | Family::TemporalAlloy)
-        {
-            continue;
-        }
         let mut trial = Trial::new(&backends, seed);
         let result = attempt(&mut trial, &sample, &sample.text);
         for (event, count) in trial.tally.into_iter().chain([("models".into(), 1)]) {
             *tally.entry(event).or_default() += count;
         }
         if let Some((folder, found)) = alloy_folder.as_ref().zip(trial.found)
+            && sample.extension() == "als"
             && !sample.text.contains("1.. steps")
         {
             export(folder.as_ref(), seed, &sample, found);
         }
         if let Err(found) = result {
+            assert!(
+                env::var_os("INVAR_FAIL_FAST").is_none(),
+                "seed {seed} on {}: {}",
+                found.backend,
+                found.kind
+            );
+            println!("// seed {seed} on {}: {}", found.backend, found.kind);
             let count = kinds
                 .entry(format!(
                     "{}, {:?}: {}",

@@ -5,6 +5,7 @@ use super::{Family, Generator};
 impl Generator {
     pub(super) fn command(&mut self) {
         let verb = self.word(&["run", "check"]);
+        self.nests_primes = true;
         let mut clauses = Vec::new();
         let (verb, body) = match self.family {
             Family::Alloy | Family::Puzzle => {
@@ -31,15 +32,19 @@ impl Generator {
         {
             clauses.push(format!("with N = {}", self.rng.u32(1..=3)));
         }
-        let scope = if self.scopes.is_empty() {
-            String::new()
-        } else {
-            format!(" for {}", self.scopes.join(", "))
-        };
+        let scope = self.scope();
         self.lines.push(format!(
             "{verb} Q {{ {body} }}{scope} {}",
             clauses.join(" ")
         ));
+    }
+
+    pub(super) fn scope(&self) -> String {
+        if self.scopes.is_empty() {
+            String::new()
+        } else {
+            format!(" for {}", self.scopes.join(", "))
+        }
     }
 
     fn distinct(&mut self) -> Option<String> {
@@ -54,7 +59,7 @@ impl Generator {
     }
 
     /// A goal that the first state is unlikely to meet.
-    fn goal(&mut self) -> String {
+    pub(super) fn goal(&mut self) -> String {
         match self.symbol_where(|symbol| symbol.is_var) {
             Some(variable) if self.chance(60) => {
                 let place = self.indexed(variable.name.clone(), &variable, 1, 0);
@@ -70,8 +75,17 @@ impl Generator {
         verb: &'static str,
         clauses: &mut Vec<String>,
     ) -> (&'static str, String) {
-        let choice = self.rng.u32(..20);
-        if choice < 18 && self.chance(8) {
+        if self.chance(60)
+            && let Some(property) = self.refinement()
+        {
+            return ("check", property);
+        }
+        let choice = if self.has_fuel && self.chance(80) {
+            self.rng.choice([22, 22, 22, 23]).unwrap_or(22)
+        } else {
+            self.rng.u32(..25)
+        };
+        if choice < 22 && self.chance(8) {
             clauses.push(format!("from {{ {} }}", self.start()));
         }
         match choice {
@@ -109,38 +123,18 @@ impl Generator {
                 "reach",
                 format!("({} and {})", self.formula(0), self.branching(1)),
             ),
-            18 => {
-                let more = if self.chance(30) {
-                    format!(", {}", self.number(0))
-                } else {
-                    self.word(&["", "", " every 2 moves", " every 2 moves after 1 moves"])
-                        .into()
-                };
-                clauses.push(format!("decreases {}{more}", self.number(1)));
-                (
-                    "check",
-                    format!(
-                        "{} {}",
-                        self.word(&["eventually", "always can eventually", "always eventually"]),
-                        self.formula(0)
-                    ),
-                )
-            }
-            _ => {
-                let scope = if self.scopes.is_empty() {
-                    String::new()
-                } else {
-                    format!(" for {}", self.scopes.join(", "))
-                };
-                let lemma = self.goal();
-                self.lines
-                    .push(format!("check Lemma {{ always (not {lemma}) }}{scope}"));
-                clauses.push(
-                    self.word(&["using Lemma", "using Lemma", "using only Lemma"])
-                        .into(),
-                );
-                ("check", format!("always (not {})", self.goal()))
-            }
+            18 | 19 => ("check", format!("always {}", self.stretch_formula())),
+            20 => (verb, self.stretch_formula()),
+            21 => (
+                "check",
+                format!(
+                    "always ({} implies (eventually {}))",
+                    self.formula(0),
+                    self.goal()
+                ),
+            ),
+            22 => ("check", self.measured(clauses)),
+            _ => ("check", self.derived(clauses)),
         }
     }
 }

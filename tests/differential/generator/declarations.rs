@@ -16,7 +16,13 @@ impl Generator {
         self.sorts.len() - 1
     }
 
-    fn add_symbol(&mut self, name: &str, columns: &[SortId], single: bool, is_var: bool) {
+    pub(super) fn add_symbol(
+        &mut self,
+        name: &str,
+        columns: &[SortId],
+        single: bool,
+        is_var: bool,
+    ) {
         self.symbols.push(Symbol {
             name: name.into(),
             columns: columns.to_vec(),
@@ -44,6 +50,11 @@ impl Generator {
         }
         if self.is_alloy() && self.chance(40) {
             self.signature("B", &mut owners);
+        }
+        if self.chance(6) {
+            self.lines.push("sig T {}".into());
+            self.scopes.push("2 T".into());
+            self.add_sort("T", 2, Vec::new(), Kind::Atoms);
         }
         if self.chance(if self.is_alloy() { 20 } else { 60 }) {
             let literals: Vec<String> = ["Red", "Green", "Blue"][..self.rng.usize(2..=3)]
@@ -148,6 +159,23 @@ impl Generator {
             } else {
                 owners.push((format!("matrix Cell[{rows}, {columns}]"), cells));
             }
+        }
+        if owners.is_empty() && self.chance(15) {
+            let sizes = [
+                [2, 1, 2],
+                [1, 2, 2],
+                [2, 2, 1],
+                [2, 2, 2],
+                [1, 2, 3],
+                [3, 1, 2],
+            ][self.rng.usize(..6)];
+            let literals = vec![
+                "Cube[0, 0, 0]".into(),
+                format!("Cube{:?}", sizes.map(|size| size - 1)),
+                format!("Cube[0, {}, 0]", sizes[1] - 1),
+            ];
+            let cubes = self.add_sort("Cube", sizes.iter().product(), literals, Kind::Cubes(sizes));
+            owners.push((format!("matrix Cube{sizes:?}"), cubes));
         }
         let (low, size) = (
             self.rng.i32(-2..=1).max(self.rng.i32(-2..=0)),

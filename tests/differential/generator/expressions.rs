@@ -4,15 +4,21 @@ use super::{Callable, Generator, Kind, SortId, Symbol};
 
 impl Generator {
     pub(super) fn mention(&mut self, symbol: &Symbol) -> String {
-        format!(
-            "{}{}",
-            symbol.name,
-            if symbol.is_var && self.primes && self.chance(40) {
-                "'"
-            } else {
-                ""
-            }
-        )
+        let primes = match symbol.is_var && self.primes && self.chance(40) {
+            true if self.nests_primes && self.chance(20) => "''",
+            true => "'",
+            false => "",
+        };
+        format!("{}{primes}", symbol.name)
+    }
+
+    /// Now and then a whole expression is primed.
+    fn maybe_primed(&mut self, depth: u32, inner: impl FnOnce(&mut Self) -> String) -> String {
+        if depth > 0 && self.primes && self.chance(12) {
+            format!("(({})')", self.with_primes(self.nests_primes, inner))
+        } else {
+            inner(self)
+        }
     }
 
     /// `symbol` with all but its last `keep` columns joined away.
@@ -104,6 +110,15 @@ impl Generator {
                 self.atom(sort, less),
                 self.word(&["(ord/next)", "(ord/prev)"])
             ),
+            Kind::Cubes(_) => {
+                let cell = self.atom(sort, less);
+                let coordinates = ["row", "col", "layer"].map(|axis| match self.rng.u32(..5) {
+                    0 => self.number(less),
+                    1 => format!("(({cell}).{axis} {} 1)", self.word(&["+", "-"])),
+                    _ => format!("(({cell}).{axis})"),
+                });
+                format!("(Cube[{}])", coordinates.join(", "))
+            }
             Kind::Cells(..) if self.chance(30) => {
                 format!("(Cell[{}, {}])", self.number(less), self.number(less))
             }
@@ -137,6 +152,10 @@ impl Generator {
     }
 
     pub(super) fn number(&mut self, depth: u32) -> String {
+        self.maybe_primed(depth, |this| this.plain_number(depth))
+    }
+
+    fn plain_number(&mut self, depth: u32) -> String {
         let numbers = self.sort_where(|sort| matches!(sort.kind, Kind::Numbers(_)));
         let (alloy, less) = (self.is_alloy(), depth.saturating_sub(1));
         self.first_of(if depth == 0 { 3 } else { 16 }, |this, choice| {
@@ -189,6 +208,17 @@ impl Generator {
                 13 if this.chance(70) => format!("(abs[{}])", this.number(less)),
                 13 => format!("(pow[{}, {}])", this.number(0), this.number(0)),
                 14 if alloy => this.relation(&[numbers?], less),
+                14 | 15
+                    if let Some(cubes) =
+                        this.sort_where(|sort| matches!(sort.kind, Kind::Cubes(_))) =>
+                {
+                    let (cell, axis) = (this.single_symbol(cubes, less)?, this.rng.u32(..3));
+                    match this.rng.u32(..5) {
+                        0 => format!("(extent[Cube, {axis}])"),
+                        1 | 2 => format!("(axis[{cell}, {axis}])"),
+                        _ => format!("(({cell}).{})", this.word(&["row", "col", "layer"])),
+                    }
+                }
                 14 => {
                     let cells = this.sort_where(|sort| matches!(sort.kind, Kind::Cells(..)))?;
                     format!(
@@ -227,6 +257,10 @@ impl Generator {
     }
 
     pub(super) fn relation(&mut self, columns: &[SortId], depth: u32) -> String {
+        self.maybe_primed(depth, |this| this.plain_relation(columns, depth))
+    }
+
+    fn plain_relation(&mut self, columns: &[SortId], depth: u32) -> String {
         let (first, last, less) = (
             columns[0],
             columns[columns.len() - 1],
@@ -309,7 +343,7 @@ impl Generator {
                         this.relation(&[first, first], less)
                     )
                 }
-                18 if !is_set => format!(
+                17 | 18 | 22 if !is_set => format!(
                     "({} ++ {})",
                     this.relation(columns, less),
                     this.relation(columns, less)
@@ -349,6 +383,14 @@ impl Generator {
                         this.atom(first, less),
                         this.word(&["neighbours", "around", "rowOf", "diagonalOf", "ray[Down]"])
                     )
+                }
+                23 if is_set && matches!(kind, Kind::Cubes(_)) => {
+                    let coordinates = [(); 3].map(|()| match this.rng.u32(..3) {
+                        0 => this.number(less),
+                        1 => format!("(0..{})", this.number(0)),
+                        _ => "(0..2)".into(),
+                    });
+                    format!("(Cube[{}])", coordinates.join(", "))
                 }
                 23 if is_set && kind == Kind::Ordered => {
                     format!(

@@ -1,11 +1,11 @@
 //! Formulas about one state, about runs, and about the branching future.
 
-use super::{Family, Generator, Kind};
+use super::{Family, Generator, Kind, SortId};
 
 impl Generator {
     pub(super) fn formula(&mut self, depth: u32) -> String {
         let less = depth.saturating_sub(1);
-        self.first_of(if depth == 0 { 10 } else { 23 }, |this, choice| {
+        self.first_of(if depth == 0 { 10 } else { 26 }, |this, choice| {
             let columns = this.columns();
             let inner = depth.clamp(1, 2);
             Some(match choice {
@@ -124,6 +124,7 @@ impl Generator {
                         this.word(&["some", "some", "all", "no"])
                     )
                 }
+                23..=25 if columns.len() > 1 => this.contrast(&columns, less.min(1)),
                 _ => return None,
             })
         })
@@ -171,8 +172,44 @@ impl Generator {
                 format!("(taken {})", self.some_move().unwrap_or_default())
             }
             Some(transition) if self.chance(20) => format!("({})", self.call(&transition, 0)),
+            _ if self.chance(30)
+                && let Some(step) = self.abstract_step() =>
+            {
+                step
+            }
             _ => self.with_primes(true, |this| this.formula(1)),
         }
+    }
+
+    /// A formula about the next few states.
+    pub(super) fn stretch_formula(&mut self) -> String {
+        let (first, second) = (self.formula(0), self.step_formula());
+        match self.rng.u32(..5) {
+            0 => format!("({first} implies (after {second}))"),
+            1 => format!("({first} implies (after (after {})))", self.formula(0)),
+            2 => format!("(({first} ; {}) implies {second})", self.step_formula()),
+            3 => format!("(not ({first} ; {second} ; {}))", self.goal()),
+            _ => {
+                let columns = self.columns();
+                let (value, primes) = (self.relation(&columns, 1), self.word(&["'", "''", "'''"]));
+                format!(
+                    "({first} implies (({value}){primes} {} {value}))",
+                    self.word(&["=", "in", "!="])
+                )
+            }
+        }
+    }
+
+    /// Compares what two operators make of the same operands, which shows if either is wrong.
+    fn contrast(&mut self, columns: &[SortId], depth: u32) -> String {
+        let (left, right) = (self.relation(columns, depth), self.relation(columns, depth));
+        let mut operators = ["+", "++", "-", "&"];
+        self.rng.shuffle(&mut operators);
+        let [first, second, ..] = operators;
+        format!(
+            "(({left} {first} {right}) {} ({left} {second} {right}))",
+            self.word(&["=", "!=", "in"])
+        )
     }
 
     pub(super) fn linear(&mut self, depth: u32) -> String {

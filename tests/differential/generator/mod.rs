@@ -7,6 +7,8 @@ mod commands;
 mod declarations;
 mod expressions;
 mod formulas;
+mod modules;
+mod proofs;
 mod transitions;
 
 use fastrand::Rng;
@@ -54,10 +56,15 @@ impl Sample {
             scopes: Vec::new(),
             names: 0,
             primes: false,
+            nests_primes: false,
+            has_fuel: false,
+            abstraction: None,
             looks_ahead: false,
         };
         generator.declare();
+        let declared = generator.lines.len();
         generator.constrain();
+        generator.mark_module(declared);
         generator.command();
         Self {
             family,
@@ -98,6 +105,8 @@ enum Kind {
     Bools,
     /// The cells of `Cell`, with so many rows and columns.
     Cells(usize, usize),
+    /// The cells of `Cube`, with so many rows, columns and layers.
+    Cubes([usize; 3]),
     /// `Rec`, with the fields `fst` and `snd` of these sorts.
     Records(SortId, SortId),
 }
@@ -138,6 +147,11 @@ struct Generator {
     names: u32,
     /// Whether a variable may be primed here.
     primes: bool,
+    /// Whether what is primed may hold primes itself.
+    nests_primes: bool,
+    /// Whether there is a variable `fuel` that most transitions lower.
+    has_fuel: bool,
+    abstraction: Option<modules::Abstraction>,
     /// Whether `enabled` and `deadlock` may stand here.
     looks_ahead: bool,
 }

@@ -1,5 +1,6 @@
 //! How a model starts and moves: `init` and `trans`, or the same in Alloy's style.
 
+use super::modules::Abstraction;
 use super::{Callable, Family, Generator, Kind, SortId, Symbol};
 
 /// A variable, and how many of its columns one transition indexes when it writes it.
@@ -14,9 +15,34 @@ impl Generator {
             .collect()
     }
 
+    fn sizes(&self, matrix: SortId) -> Option<Vec<usize>> {
+        match self.sorts[matrix].kind {
+            Kind::Cells(rows, columns) => Some(vec![rows, columns]),
+            Kind::Cubes(sizes) => Some(sizes.into()),
+            _ => None,
+        }
+    }
+
+    fn matrix_literal(&mut self, sizes: &[usize], entry: SortId) -> String {
+        let Some((&size, rest)) = sizes.split_first() else {
+            return self
+                .rng
+                .choice(&self.sorts[entry].literals)
+                .cloned()
+                .unwrap_or_default();
+        };
+        let parts: Vec<String> = (0..size)
+            .map(|_| self.matrix_literal(rest, entry))
+            .collect();
+        format!("[{}]", parts.join(", "))
+    }
+
     /// Gives most variables a first value.
     pub(super) fn start(&mut self) -> String {
         let mut parts = Vec::new();
+        if self.has_fuel && self.chance(80) {
+            parts.push(format!("(fuel = {})", self.rng.u32(2..=3)));
+        }
         for variable in self.variables() {
             let (&last, keys) = variable.columns.split_last().expect("a name has a column");
             let literal = self.rng.choice(&self.sorts[last].literals).cloned();
@@ -28,25 +54,12 @@ impl Generator {
                 Some(_)
                     if variable.name.starts_with('f')
                         && let [key] = *keys
-                        && let Kind::Cells(rows, columns) = self.sorts[key].kind =>
+                        && let Some(sizes) = self.sizes(key) =>
                 {
-                    let mut row = || {
-                        format!(
-                            "[{}]",
-                            (0..columns)
-                                .map(|_| self
-                                    .rng
-                                    .choice(&self.sorts[last].literals)
-                                    .cloned()
-                                    .unwrap_or_default())
-                                .collect::<Vec<_>>()
-                                .join(", ")
-                        )
-                    };
                     Some(format!(
-                        "({} = [{}])",
+                        "({} = {})",
                         variable.name,
-                        (0..rows).map(|_| row()).collect::<Vec<_>>().join(", ")
+                        self.matrix_literal(&sizes, last)
                     ))
                 }
                 Some(literal) if keys.is_empty() => {
@@ -64,8 +77,8 @@ impl Generator {
     }
 
     pub(super) fn behaviour(&mut self) {
-        let start = self.start();
         if self.family == Family::TemporalAlloy {
+            let start = self.start();
             self.lines.push(format!("fact {{ {start} }}"));
             if self.chance(70) {
                 let actions: Vec<String> = (0..self.rng.u32(1..=3))
@@ -75,11 +88,34 @@ impl Generator {
                     .push(format!("fact {{ always ({}) }}", actions.join(" or ")));
             }
         } else {
-            self.lines.push(format!("init {{ {start} }}"));
             self.lines
                 .push("pred put[place, value: set univ] { place' = value }".into());
+            if self.chance(12) {
+                self.abstraction = Some(Abstraction {
+                    end: self.lines.len(),
+                    pairs: Vec::new(),
+                });
+            }
+            self.has_fuel = self.chance(if self.abstraction.is_some() { 30 } else { 15 });
+            if self.has_fuel {
+                self.lines.push("var fuel: 0..3".into());
+                // Not as a variable, so that only `burning` writes it.
+                if self.abstraction.is_none()
+                    && let Some(numbers) = self.sort_where(|sort| sort.all == "Num")
+                {
+                    self.add_symbol("fuel", &[numbers], true, false);
+                }
+            }
+            let start = self.start();
+            self.lines.push(format!("init {{ {start} }}"));
             for _ in 0..self.rng.u32(1..=3) {
                 self.transition();
+            }
+            if self.has_fuel && self.chance(80) {
+                let fairness = self.word(&["", "", "fair "]);
+                self.lines.push(format!(
+                    "{fairness}trans tick {{ (fuel > 0) (fuel' = fuel - 1) }}"
+                ));
             }
             if self.chance(6) {
                 let fact = self.with_primes(true, |this| this.formula(0));
@@ -144,6 +180,11 @@ impl Generator {
         let params: Vec<SortId> = (0..self.rng.u32(..=2))
             .filter_map(|_| self.rng.choice(&columns).copied())
             .collect();
+        let (name, fairness) = (
+            self.fresh("t"),
+            self.word(&["", "", "", "fair ", "fair ", "strong fair "]),
+        );
+        let mut general = String::new();
         let (decls, body) = self.with_params(&params, |this| {
             let guard = if this.chance(55) {
                 this.formula(0)
@@ -151,21 +192,44 @@ impl Generator {
                 String::new()
             };
             let depth = this.rng.u32(..=2);
-            format!("{guard} {}", this.action(&writable, depth))
+            let mut action = this.action(&writable, depth);
+            general.clone_from(&action);
+            match this.abstraction.as_ref().map(|_| this.rng.u32(..6)) {
+                Some(0) => general = this.action(&writable, depth),
+                Some(1) => action = format!("({action} and {})", this.action(&writable, 0)),
+                Some(2 | 3) => {
+                    let bound = &this.symbols[this.symbols.len() - params.len()..];
+                    let args: Vec<&str> = bound.iter().map(|symbol| &*symbol.name).collect();
+                    action = format!("(other/{name}g[{}])", args.join(", "));
+                }
+                _ => {}
+            }
+            format!("{guard} {action} {}", this.burning())
         });
-        let (name, fairness) = (
-            self.fresh("t"),
-            self.word(&["", "", "", "fair ", "fair ", "strong fair "]),
-        );
-        self.lines.push(format!(
-            "{fairness}trans {name}[{}] {{ {body} }}",
-            decls.join(", ")
-        ));
-        self.transitions.push(Callable {
+        let decls = decls.join(", ");
+        self.lines
+            .push(format!("{fairness}trans {name}[{decls}] {{ {body} }}"));
+        let transition = Callable {
             name,
             params,
             result: None,
-        });
+        };
+        if let Some(abstraction) = &mut self.abstraction {
+            let name = format!("{}g", transition.name);
+            self.lines.insert(
+                abstraction.end,
+                format!("trans {name}[{decls}] {{ {general} }}"),
+            );
+            abstraction.end += 1;
+            abstraction.pairs.push((
+                transition.clone(),
+                Callable {
+                    name: format!("other/{name}"),
+                    ..transition.clone()
+                },
+            ));
+        }
+        self.transitions.push(transition);
     }
 
     fn action(&mut self, writable: &[Writable], depth: u32) -> String {

@@ -1,5 +1,7 @@
 //! The answer to a command by brute force, with nothing but the evaluator.
 
+mod runs;
+
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
@@ -11,8 +13,6 @@ const MAX_FIRST_STATES: usize = 1200;
 /// The evaluator's work for one model.
 const MAX_WORK: u64 = 40_000;
 const MAX_STATES: usize = 200;
-/// The most paths that are tried as lassos.
-const MAX_PATHS: usize = 250;
 
 /// What is known of a command's answer.
 #[derive(Debug, Default)]
@@ -29,6 +29,8 @@ pub struct Known {
     pub is_about_runs: bool,
     /// Whether a step that is a fault can be reached.
     pub faulty: Option<bool>,
+    /// Whether the obligations of its proof hold. Only back ends settle this.
+    pub proved: Option<bool>,
     /// The reachable states, their depth and the deadlocks, if no renaming of atoms affects them.
     pub space: Option<(usize, u64, usize)>,
 }
@@ -46,6 +48,7 @@ struct Brute<'m> {
 }
 
 pub fn solve(model: &Model, command: CommandId, world: Arc<World>) -> Known {
+    let response = runs::Response::of(model, &model[command]);
     let evaluator = Evaluator::new(model, command, world.clone()).with_search_budget(MAX_WORK);
     let mut brute = Brute {
         model,
@@ -57,7 +60,7 @@ pub fn solve(model: &Model, command: CommandId, world: Arc<World>) -> Known {
         edges: Vec::new(),
         known: Known::default(),
     };
-    brute.solve();
+    brute.solve(response.as_ref());
     brute.known
 }
 
@@ -104,7 +107,7 @@ fn under_always(expr: &Expr) -> Option<&Expr> {
 
 impl<'m> Brute<'m> {
     /// Stops, with what is known so far, at the first thing that is too much work.
-    fn solve(&mut self) -> Option<()> {
+    fn solve(&mut self, response: Option<&'m runs::Response>) -> Option<()> {
         let (model, body) = (self.model, &self.command.body);
         self.states = self
             .evaluator
@@ -141,7 +144,10 @@ impl<'m> Brute<'m> {
                 self.known.found = Some(values.contains(&(kind == CommandKind::Run)));
                 Some(())
             }
-            _ => self.lassos(),
+            _ => {
+                self.known.found = self.over_all_runs(response);
+                self.known.found.map(drop).or_else(|| self.lassos())
+            }
         }
     }
 
@@ -325,53 +331,6 @@ impl<'m> Brute<'m> {
                     .len() as u64,
             );
         }
-        Some(())
-    }
-
-    /// Tries lassos, shortest first. Only with a bound in Alloy's style can that show that there is none.
-    fn lassos(&mut self) -> Option<()> {
-        // With transitions, a bound counts the moves that it takes to show the answer, which a
-        // short loop may have to repeat.
-        let counts_moves = |kind: &ExprKind| {
-            use TemporalOp::{Always, Eventually};
-            is_temporal(kind) && !matches!(kind, ExprKind::Temporal(Always | Eventually, _))
-        };
-        if self.command.moves.is_some() && mentions(self.model, &self.command.body, counts_moves) {
-            return None;
-        }
-        let (_, most) = self.bounds(&self.command.steps);
-        let mut paths: Vec<(Vec<usize>, Vec<Step>)> = (0..self.starts)
-            .map(|state| (vec![state], Vec::new()))
-            .collect();
-        let mut tried = 0;
-        while paths
-            .first()
-            .is_some_and(|(states, _)| states.len() <= most.unwrap_or(8))
-        {
-            let mut longer = Vec::new();
-            for (states, steps) in &paths {
-                tried += 1;
-                if tried > MAX_PATHS {
-                    return None;
-                }
-                for (step, to) in &self.edges[states[states.len() - 1]] {
-                    let steps = [steps, std::slice::from_ref(step)].concat();
-                    for start in (0..states.len()).filter(|&start| states[start] == *to) {
-                        tried += 1;
-                        if self.is_answer(&self.trace(states, &steps, Some(start)))? {
-                            self.known.found = Some(true);
-                            return Some(());
-                        }
-                    }
-                    longer.extend(
-                        (longer.len() <= MAX_PATHS).then(|| ([states, &[*to][..]].concat(), steps)),
-                    );
-                }
-            }
-            paths = longer;
-        }
-        self.known.found = ((most.is_some() && !self.model.has_transitions()) || self.starts == 0)
-            .then_some(false);
         Some(())
     }
 }
