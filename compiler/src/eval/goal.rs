@@ -3,6 +3,7 @@
 use super::env::{At, Env};
 use super::logic::if_known;
 use super::path::{Path, Time};
+use super::traits::Traits;
 use super::{Eval, Evaluator, Limit, Stop};
 use crate::instance::Trace;
 use crate::model::{CommandKind, Expr, ExprKind, TemporalOp};
@@ -27,7 +28,12 @@ impl Evaluator<'_> {
 
     /// A finite path meets the command if it does so whatever follows.
     pub(super) fn goal_is_met(&self, trace: &Trace, path: &Path) -> Eval<bool> {
+        // An invariant must fail on the path itself, even if only faulty steps go on from it.
+        let is_invariant = self.command.kind == CommandKind::Check
+            && invariant(&self.command.body)
+                .is_some_and(|inner| !self.info(inner).traits.intersects(Traits::TEMPORAL));
         match self.goal_on(trace, path) {
+            Err(Stop::Open) if is_invariant => Ok(false),
             Err(Stop::Open) => self.search(self.command.body.span, Limit::States, || {
                 self.goal_on_every_sequel(trace, path)
             }),

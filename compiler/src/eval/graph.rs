@@ -50,7 +50,7 @@ impl Evaluator<'_> {
         self.graph.borrow().nodes[node].0.clone()
     }
 
-    /// The steps from a state. A deadlock stutters.
+    /// The steps from a state. A deadlock stutters, unless that breaks a fact.
     pub(super) fn edges(&self, node: Node) -> Eval<Edges> {
         self.tick(1)?;
         if let Some(edges) = &self.graph.borrow().nodes[node].1 {
@@ -64,13 +64,20 @@ impl Evaluator<'_> {
             }
             Ok(Continue(()))
         })?;
-        if is_deadlock {
+        if is_deadlock && self.may_repeat(node)? {
             edges.push((Move::Stutter, node));
         }
         Ok(self.graph.borrow_mut().nodes[node]
             .1
             .insert(edges.into())
             .clone())
+    }
+
+    fn may_repeat(&self, node: Node) -> Eval<bool> {
+        let state = self.state_of(node);
+        let rules = self.rules(&state)?;
+        let path = self.finite_path(vec![state.clone(), state], vec![Move::Stutter]);
+        self.none_broken(&rules.every_step, &path, 0)
     }
 
     pub(super) fn reachable(&self, from: Node) -> Eval<Vec<Node>> {
@@ -110,9 +117,14 @@ impl Evaluator<'_> {
         Ok(found)
     }
 
+    /// Whether every path is sure to go on, if only by repeating a deadlock.
+    pub(super) fn never_ends(&self, state: &Rc<Snapshot>) -> Eval<bool> {
+        Ok(self.has_transitions && self.rules(state)?.every_step.is_empty())
+    }
+
     /// Whether an infinite run starts here.
     pub(super) fn is_live(&self, node: Node) -> Eval<bool> {
-        if self.has_transitions {
+        if self.never_ends(&self.state_of(node))? {
             return Ok(true);
         }
         if !self.graph.borrow().live.contains_key(&node) {

@@ -367,8 +367,9 @@ impl<'a, 'm> Replay<'a, 'm> {
                 format!("the loop is not fair to `{}`", transition.name),
             );
         }
+        let goes_on = self.attempt(command.span, || evaluator.never_ends(&self.path.states[0]))?;
         self.path.is_run =
-            starved == Some(None) && (self.path.loop_to.is_some() || evaluator.has_transitions);
+            starved == Some(None) && (self.path.loop_to.is_some() || goes_on == Some(true));
         Ok(())
     }
 

@@ -293,8 +293,10 @@ impl<'m> Evaluator<'m> {
             .collect()
     }
 
-    /// The first assignment that puts a number out of range or overfills a sequence.
+    /// The first assignment that puts a number out of range or overfills a sequence, unless some
+    /// other variable breaks its declaration without one.
     fn fault(&self, writes: &[Write<'m>], path: &Path) -> Eval<Option<Fault>> {
+        let mut faults = Vec::new();
         for Write { place, content } in writes {
             let Content::Equal(expr, env, span) = content else {
                 continue;
@@ -324,23 +326,37 @@ impl<'m> Evaluator<'m> {
                 },
             )?;
             if overflows {
-                return Ok(Some(Fault {
+                faults.push(Fault {
                     span: *span,
                     variable: place.variable,
                     value: self.atoms.export(&value),
-                }));
+                });
             }
         }
-        Ok(None)
+        for Write { place, content } in writes {
+            let at = At {
+                path,
+                time: 1,
+                env: &Env::default(),
+            };
+            if matches!(content, Content::Equal(..))
+                && faults.iter().all(|fault| fault.variable != place.variable)
+                && self.breach_of(place.variable, at)?.is_some()
+            {
+                return Ok(None);
+            }
+        }
+        Ok(faults.into_iter().next())
     }
 
     /// Whether `row` leaves `domain` by an index of a sequence, or by a number after its first `indices` columns.
     fn overflows(&self, domain: &Domain, row: &[Id], indices: usize) -> bool {
         match &domain.form {
             Form::Seq { capacity, element } => {
+                // To write at a negative index is to name no cell, as with any other index.
                 self.atoms
                     .as_number(row[0])
-                    .is_some_and(|index| !(0..*capacity).contains(&index))
+                    .is_some_and(|index| index >= *capacity || (index < 0 && indices == 0))
                     || self.overflows(element, &row[1..], indices.saturating_sub(1))
             }
             Form::Arrow(sides) => {
