@@ -270,6 +270,7 @@ impl<'a> Trial<'a> {
             Outcome::Unknown(Reason::Error) if is_fault => {
                 agree("fault", &mut known.faulty, Some(true))?;
                 if known.found == Some(true)
+                    && !known.branches
                     && command.decreases.is_empty()
                     && command.using.is_empty()
                 {

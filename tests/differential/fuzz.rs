@@ -5,11 +5,15 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use invar::compiler::eval::{self, Claim};
+use invar::compiler::lower::Lowered;
 use invar::report::{self, itf};
 use invar::{Checker, Options, Outcome, Reason, Spec};
+use invar_backend::{Ability, audit};
+use invar_ir::Problem;
 use itertools::Itertools;
 use serde_json::Value;
 
+use crate::files::Files;
 use crate::generator::Sample;
 use crate::seeds;
 use crate::shrink::shrink;
@@ -174,7 +178,7 @@ fn mutated_traces_are_replayed_or_refused() {
     let (mut read, mut refused) = (0, 0);
     for seed in seeds("INVAR_MUTANTS", 30) {
         let sample = Sample::new(seed);
-        let Ok(spec) = Spec::from_text(format!("model.{}", sample.extension()), sample.text) else {
+        let Ok(spec) = Files::split(sample.extension(), &sample.text).load() else {
             continue;
         };
         let (model, command) = (&spec.model, spec.select("Q").unwrap()[0]);
@@ -202,5 +206,38 @@ fn mutated_traces_are_replayed_or_refused() {
             }
         }
     }
-    assert!(read > 0 && refused > 0, "{read} read, {refused} refused");
+    println!("traces: {read} read, {refused} refused");
+    assert!(read > 0 && refused > 0);
+}
+
+#[test]
+fn mutated_problems_are_decoded_or_refused() {
+    let (mut read, mut refused) = (0, 0);
+    for seed in seeds("INVAR_MUTANTS", 10) {
+        let sample = Sample::new(seed);
+        let Ok(spec) = Files::split(sample.extension(), &sample.text).load() else {
+            continue;
+        };
+        let encode = |lowered: Lowered| serde_json::to_value(&lowered.problem);
+        let Ok(Ok(Ok(encoded))) = checker().lower(&spec, spec.select("Q").unwrap()[0], encode)
+        else {
+            continue;
+        };
+        let mut rng = Rng::with_seed(seed);
+        for _ in 0..20 {
+            let mut mutant = encoded.clone();
+            mutate_json(&mut rng, &mut mutant, &encoded);
+            let decode = || {
+                let problem: Problem = serde_json::from_str(&mutant.to_string()).ok()?;
+                audit::problem(&problem).ok()?;
+                Some((Ability::needed_by(&problem), problem.to_string()))
+            };
+            match catch_unwind(decode).unwrap_or_else(|_| panic!("seed {seed}: {mutant}")) {
+                Some(_) => read += 1,
+                None => refused += 1,
+            }
+        }
+    }
+    println!("problems: {read} read, {refused} refused");
+    assert!(read > 0 && refused > 0);
 }

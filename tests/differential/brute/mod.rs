@@ -27,6 +27,8 @@ pub struct Known {
     pub has_run: bool,
     /// The command looks beyond the first state.
     pub is_about_runs: bool,
+    /// The command has a `can`, `must` or `force`.
+    pub branches: bool,
     /// Whether a step that is a fault can be reached.
     pub faulty: Option<bool>,
     /// Whether the obligations of its proof hold. Only back ends settle this.
@@ -118,6 +120,12 @@ impl<'m> Brute<'m> {
         self.known.starts = self.starts;
         self.known.is_about_runs =
             self.command.kind == CommandKind::Reach || mentions(model, body, is_temporal);
+        self.known.branches = mentions(model, body, |kind| {
+            matches!(
+                kind,
+                ExprKind::Can(_) | ExprKind::Must(_) | ExprKind::Force { .. }
+            )
+        });
         if !model.has_transitions() && model.variables().next().is_none() {
             self.known.has_run = self.starts > 0;
             return self.instances();
@@ -204,6 +212,20 @@ impl<'m> Brute<'m> {
         Some(())
     }
 
+    /// Gives up on a state that a fact lets no run stay in. Lowering may fold such a fact, say
+    /// `always x' != x'`, into one that rules the state out even at the end of a finite path.
+    fn may_repeat(&self, state: usize) -> Option<()> {
+        let lasso = self.trace(&[state], &[Step::Stutter], Some(0));
+        let mut facts = self
+            .model
+            .facts
+            .iter()
+            .filter(|fact| under_always(&fact.body).is_some());
+        facts
+            .all(|fact| self.evaluator.evaluate(&fact.body, &lasso, 0) == Ok(Value::Truth(true)))
+            .then_some(())
+    }
+
     fn explore(&mut self) -> Option<()> {
         let mut numbers: BTreeMap<State, usize> = self.states.iter().cloned().zip(0..).collect();
         let mut depths = vec![0; self.starts];
@@ -216,6 +238,9 @@ impl<'m> Brute<'m> {
                 .ok()
                 .filter(|_| self.states.len() <= MAX_STATES)?;
             self.has_time()?;
+            if successors.steps.is_empty() && self.model.has_transitions() {
+                self.may_repeat(from)?;
+            }
             faulty |= !successors.faults.is_empty();
             let mut edges = Vec::new();
             for (step, next) in successors.steps {
