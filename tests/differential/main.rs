@@ -9,11 +9,11 @@ mod generator;
 mod settings;
 mod shrink;
 
-use std::collections::BTreeMap;
-use std::env;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Mutex;
+use std::{env, iter, thread};
 
 use compare::{Disagreement, Tally, Trial};
 use files::Files;
@@ -82,6 +82,42 @@ fn export(folder: &Path, seed: u64, sample: &Sample, found: bool) {
     }
 }
 
+#[derive(Default)]
+struct Results {
+    tally: Tally,
+    /// How many disagreements there are of each kind.
+    kinds: Tally,
+}
+
+fn try_seed(seed: u64, backends: &[String], results: &Mutex<Results>) {
+    let sample = Sample::new(seed);
+    let mut trial = Trial::new(backends, seed);
+    let result = attempt(&mut trial, &sample, &sample.text);
+    if let Some((folder, found)) = env::var_os("INVAR_EXPORT_ALLOY").zip(trial.found)
+        && sample.extension() == "als"
+        && !sample.text.contains("1.. steps")
+    {
+        export(folder.as_ref(), seed, &sample, found);
+    }
+    let mut results = results.lock().unwrap();
+    for (event, count) in trial.tally.into_iter().chain([("models".into(), 1)]) {
+        *results.tally.entry(event).or_default() += count;
+    }
+    let Err(found) = result else {
+        return;
+    };
+    let headline = format!("seed {seed} on {}: {}", found.backend, found.kind);
+    assert!(env::var_os("INVAR_FAIL_FAST").is_none(), "{headline}");
+    println!("// {headline}");
+    let kind = format!("{}, {:?}: {}", found.backend, sample.family, found.kind);
+    let count = results.kinds.entry(kind).or_default();
+    *count += 1;
+    if *count <= SHOWN {
+        drop(results);
+        println!("{}", shrunk(&sample, seed, backends, found));
+    }
+}
+
 #[test]
 fn back_ends_agree_with_brute_force() {
     let backends: Vec<String> = match env::var("INVAR_BACKENDS") {
@@ -92,41 +128,19 @@ fn back_ends_agree_with_brute_force() {
             .chain(["auto".into()])
             .collect(),
     };
-    let alloy_folder = env::var_os("INVAR_EXPORT_ALLOY");
-    let (mut tally, mut kinds) = (Tally::new(), BTreeMap::<String, u64>::new());
-    for seed in seeds("INVAR_MODELS", 80) {
-        let sample = Sample::new(seed);
-        let mut trial = Trial::new(&backends, seed);
-        let result = attempt(&mut trial, &sample, &sample.text);
-        for (event, count) in trial.tally.into_iter().chain([("models".into(), 1)]) {
-            *tally.entry(event).or_default() += count;
+    let workers = env::var("INVAR_WORKERS").map_or(1, |count| count.parse().expect("a count"));
+    let (seeds, results) = (Mutex::new(seeds("INVAR_MODELS", 80)), Mutex::default());
+    let next_seed = || seeds.lock().unwrap().next();
+    thread::scope(|scope| {
+        for _ in 0..workers {
+            let work =
+                || iter::from_fn(next_seed).for_each(|seed| try_seed(seed, &backends, &results));
+            invar::big_thread()
+                .spawn_scoped(scope, work)
+                .expect("a thread can be started");
         }
-        if let Some((folder, found)) = alloy_folder.as_ref().zip(trial.found)
-            && sample.extension() == "als"
-            && !sample.text.contains("1.. steps")
-        {
-            export(folder.as_ref(), seed, &sample, found);
-        }
-        if let Err(found) = result {
-            assert!(
-                env::var_os("INVAR_FAIL_FAST").is_none(),
-                "seed {seed} on {}: {}",
-                found.backend,
-                found.kind
-            );
-            println!("// seed {seed} on {}: {}", found.backend, found.kind);
-            let count = kinds
-                .entry(format!(
-                    "{}, {:?}: {}",
-                    found.backend, sample.family, found.kind
-                ))
-                .or_default();
-            *count += 1;
-            if *count <= SHOWN {
-                println!("{}", shrunk(&sample, seed, &backends, found));
-            }
-        }
-    }
+    });
+    let Results { tally, kinds } = results.into_inner().unwrap();
     println!("{tally:#?}");
     assert!(kinds.is_empty(), "disagreements: {kinds:#?}");
     let decided: u64 = tally
