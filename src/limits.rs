@@ -13,9 +13,6 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use crate::Reason;
 
-/// The compiler and the evaluator recurse as deep as the syntax tree and the model's functions.
-const STACK: usize = 512 << 20;
-
 /// How often a waiting thread looks at flags and limits.
 pub(crate) const TICK: Duration = Duration::from_millis(10);
 
@@ -36,7 +33,7 @@ pub(crate) static DEFAULT_MEMORY: LazyLock<u64> = LazyLock::new(|| {
 
 /// A thread with a stack that is large enough for the compiler and the evaluator.
 pub fn big_thread() -> thread::Builder {
-    thread::Builder::new().stack_size(STACK)
+    thread::Builder::new().stack_size(invar_grammar::DEEP_STACK)
 }
 
 /// Locks a value that stays usable if a thread panics while it holds it.

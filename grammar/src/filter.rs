@@ -1,9 +1,9 @@
 //! Settles what a context-free grammar cannot: which words are names in this file.
 //!
-//! The result is a copy of the text, byte for byte as long, that the grammar reads in its place.
-//! Comments are blank. A name, be it qualified or spelt like a keyword, is a run of `_`. A word that
-//! may be a name or a keyword is in capitals. A `*` that can only be closure is `^`. Text that is no
-//! token is `?`.
+//! The result is a shorter text that the grammar reads in the file's place. Blanks and comments
+//! between two tokens are one space. A name, be it qualified or spelt like a keyword, is one `_`. A
+//! word that may be a name or a keyword is in capitals. A `*` that can only be closure is `^`. Text
+//! that is no token is `?`.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -15,41 +15,63 @@ use crate::lexer::{
 
 pub(crate) struct Filtered {
     pub text: String,
+    /// For each offset in `text`, its end included, the offset in the file.
+    origins: Vec<u32>,
     /// Some declared name ends in a prime, as in Alloy 4 and 5.
     pub declares_primes: bool,
 }
 
+impl Filtered {
+    /// The offset in the file of an offset in the filtered text.
+    pub fn origin(&self, place: usize) -> usize {
+        self.origins[place] as usize
+    }
+
+    /// The offset in the filtered text of the token that starts here in the file.
+    pub fn place_of(&self, origin: usize) -> usize {
+        self.origins.partition_point(|&it| (it as usize) < origin)
+    }
+
+    /// Adds what stands for the bytes `range` of the file, which are at least as many.
+    fn push(&mut self, spelling: &str, range: Range<usize>) {
+        if self.origin(self.text.len()) < range.start {
+            self.text.push(' ');
+            self.origins.push(range.start as u32);
+        }
+        self.text.push_str(spelling);
+        let inside = range.start + 1..range.start + spelling.len();
+        self.origins.extend(inside.map(|origin| origin as u32));
+        self.origins.push(range.end as u32);
+    }
+}
+
 /// `within` lends its dialect and its modules to tokens that stand outside any file.
-pub(crate) fn filter(length: usize, tokens: &[Token], within: &Module) -> Filtered {
+pub(crate) fn filter(tokens: &[Token], within: &Module) -> Filtered {
     let context = Context::new(tokens, within);
-    let mut text = vec![b' '; length];
+    let mut filtered = Filtered {
+        text: String::with_capacity(3 * tokens.len()),
+        origins: vec![0],
+        declares_primes: (0..tokens.len())
+            .any(|at| tokens[at].is_prime() && context.ends_declared_name(at)),
+    };
     let mut index = 0;
     while let Some(token) = tokens.get(index) {
         let last = context.end_of_name(index);
-        let bytes = &mut text[token.start..tokens[last].end()];
-        match token.kind {
-            Kind::Word if last > index => bytes.fill(b'_'),
+        let spelling = match token.kind {
+            Kind::Word if last > index => "_",
             Kind::Word => match context.usage(index) {
-                Usage::Name => bytes.fill(b'_'),
-                Usage::Keyword => bytes.copy_from_slice(token.text.as_bytes()),
-                Usage::Either => bytes.copy_from_slice(token.text.to_ascii_uppercase().as_bytes()),
+                Usage::Name => "_",
+                Usage::Keyword => token.text,
+                Usage::Either => &token.text.to_ascii_uppercase(),
             },
-            Kind::Symbol if token.text == "*" && (context.is_alloy || token.starts_line) => {
-                bytes.fill(b'^')
-            }
-            Kind::Symbol | Kind::Number | Kind::String | Kind::Picture => {
-                bytes.copy_from_slice(token.text.as_bytes())
-            }
-            _ => bytes.fill(b'?'),
-        }
+            Kind::Symbol if token.text == "*" && (context.is_alloy || token.starts_line) => "^",
+            Kind::Symbol | Kind::Number | Kind::String | Kind::Picture => token.text,
+            _ => "?",
+        };
+        filtered.push(spelling, token.start..tokens[last].end());
         index = last + 1;
     }
-    let declares_primes =
-        (0..tokens.len()).any(|at| tokens[at].is_prime() && context.ends_declared_name(at));
-    Filtered {
-        text: String::from_utf8(text).expect("tokens are replaced whole"),
-        declares_primes,
-    }
+    filtered
 }
 
 /// What a word is, where it stands.

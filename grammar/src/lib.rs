@@ -9,9 +9,11 @@ mod lexer;
 mod markdown;
 mod parser;
 mod span;
+mod stack;
 
 pub use ast::Dialect;
 pub use error::SyntaxError;
 pub use format::format;
-pub use parser::{MAX_DEPTH, Parsed, STACK_BYTES, parse, parse_expression, parse_on_this_stack};
+pub use parser::{MAX_DEPTH, Parsed, parse, parse_expression};
 pub use span::{FileId, Span};
+pub use stack::{DEEP_STACK, with_deep_stack};

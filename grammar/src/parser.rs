@@ -8,7 +8,7 @@ use crate::build::Builder;
 use crate::error::{Stop, SyntaxError, wanted};
 use crate::filter::{Filtered, filter};
 use crate::lexer::{Token, code_tokens};
-use crate::{FileId, Span};
+use crate::{FileId, Span, with_deep_stack};
 
 pub(crate) use generated::{Grammar, Rule};
 
@@ -24,9 +24,6 @@ pub const MAX_DEPTH: usize = 10_000;
 const MAX_ERRORS: usize = 20;
 const MAX_FILE_BYTES: usize = 64 << 20;
 
-/// Enough for [`MAX_DEPTH`] in an unoptimised build. Only the part in use is ever backed by memory.
-pub const STACK_BYTES: usize = 512 << 20;
-
 /// A module, without the paragraphs that have errors.
 #[derive(Clone, Debug)]
 pub struct Parsed {
@@ -36,17 +33,12 @@ pub struct Parsed {
 
 /// Parses a file. Spans are byte offsets into `text` as given, be it Markdown or begun by a byte-order mark.
 pub fn parse(text: &str, file: FileId, dialect: Dialect) -> Parsed {
-    with_deep_stack(|| parse_on_this_stack(text, file, dialect))
-}
-
-/// As [`parse`], but without a thread of its own: for callers with a stack of [`STACK_BYTES`].
-pub fn parse_on_this_stack(text: &str, file: FileId, dialect: Dialect) -> Parsed {
     let mut module = Module {
         dialect,
         ..Module::default()
     };
     let errors = match Source::new(text, file, &module) {
-        Ok(source) => source.read_paragraphs(&mut module),
+        Ok(source) => with_deep_stack(|| source.read_paragraphs(&mut module)),
         Err(error) => vec![error],
     };
     Parsed { module, errors }
@@ -62,16 +54,6 @@ pub fn parse_expression(text: &str, file: FileId, within: &Module) -> Result<Exp
             return Err(source.stop(0, next).explain("the end of the expression"));
         }
         builder.expr(pair)
-    })
-}
-
-pub(crate) fn with_deep_stack<T: Send>(job: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn_scoped(scope, job);
-        let outcome = thread.expect("the parser's thread starts").join();
-        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
@@ -99,7 +81,7 @@ impl<'a> Source<'a> {
                 return Err(SyntaxError::too_deep(Span::new(file, token.range())));
             }
         }
-        let filtered = filter(text.len(), &tokens, within);
+        let filtered = filter(&tokens, within);
         Ok(Self {
             text,
             file,
@@ -141,21 +123,20 @@ impl<'a> Source<'a> {
         first: usize,
     ) -> Result<(Pair<'_, Rule>, Builder<'_>), SyntaxError> {
         let start = self.tokens.get(first).map_or(0..0, Token::range);
+        let from = self.filtered.place_of(start.start);
         // Running out of stack is the only way for the grammar to fail.
-        let mut pairs = Grammar::parse(rule, &self.filtered.text[start.start..])
-            .map_err(|_| SyntaxError::too_deep(Span::new(self.file, start.clone())))?;
+        let mut pairs = Grammar::parse(rule, &self.filtered.text[from..])
+            .map_err(|_| SyntaxError::too_deep(Span::new(self.file, start)))?;
+        let builder = Builder::new(self, from);
         if let Some((wanted, pair)) = pairs
             .clone()
             .flatten()
             .find_map(|pair| Some((wanted(pair.as_rule())?, pair)))
         {
-            let stop = self.token_at(start.start + pair.as_span().start());
+            let stop = self.token_at(builder.span(&pair).start as usize);
             return Err(self.stop(first, stop).explain(wanted));
         }
-        Ok((
-            pairs.next().expect("the rule makes a pair"),
-            Builder::new(self, start.start),
-        ))
+        Ok((pairs.next().expect("the rule makes a pair"), builder))
     }
 
     fn stop(&self, first: usize, stop: usize) -> Stop<'_> {
@@ -171,9 +152,10 @@ impl<'a> Source<'a> {
     fn next_paragraph(&self, broken: usize, stop: usize) -> usize {
         let column = self.tokens[broken].column(self.text);
         let resumes = |token: &Token| {
+            let rest = || &self.filtered.text[self.filtered.place_of(token.start)..];
             token.starts_line
                 && token.column(self.text) <= column
-                && Grammar::parse(Rule::paragraph_start, &self.filtered.text[token.start..]).is_ok()
+                && Grammar::parse(Rule::paragraph_start, rest()).is_ok()
         };
         (stop.max(broken + 1)..self.tokens.len())
             .find(|&index| resumes(&self.tokens[index]))

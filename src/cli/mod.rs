@@ -12,6 +12,8 @@ mod session;
 mod step;
 mod watch;
 
+use std::panic::catch_unwind;
+
 use clap::{CommandFactory, Parser};
 use invar::Status;
 
@@ -35,14 +37,10 @@ pub fn run() -> Status {
         Err(error) => error.exit(),
     };
     // Reports walk values and expressions that may be as deep as the compiler allows.
-    let worker = invar::big_thread()
-        .spawn(move || dispatch(cli).unwrap_or_else(|fault| fault.report(wants_json)));
-    let broke_down =
-        || Fault::from("Invar broke down; this is a bug in Invar".to_owned()).report(wants_json);
-    worker
-        .ok()
-        .and_then(|worker| worker.join().ok())
-        .unwrap_or_else(broke_down)
+    let outcome = catch_unwind(|| invar_grammar::with_deep_stack(|| dispatch(cli)));
+    outcome
+        .unwrap_or_else(|_| Err("Invar broke down; this is a bug in Invar".to_owned().into()))
+        .unwrap_or_else(|fault| fault.report(wants_json))
 }
 
 fn dispatch(Cli { command, plugin }: Cli) -> Result<Status, Fault> {

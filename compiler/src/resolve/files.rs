@@ -7,7 +7,8 @@ use invar_grammar::Dialect;
 use invar_grammar::ast::{self, ExprKind, ItemKind, UnaryOp};
 use rustc_hash::FxHashMap;
 
-use super::library;
+use super::library::{self, Library};
+use super::mentions::Mentions;
 use super::report::closest;
 use crate::diagnostic::Diagnostic;
 use crate::loader::{Loader, Source, Sources};
@@ -16,11 +17,14 @@ use crate::{FileId, Span};
 /// The longest chain of `open`s.
 const MAX_OPEN_DEPTH: usize = 200;
 
+#[derive(Default)]
 pub struct File {
     pub id: FileId,
     pub module: ast::Module,
     /// Its name, if it is a library inside Invar.
     pub library: Option<&'static str>,
+    /// The functions of a library that nothing names, and that `module` lacks.
+    pub left_out: Vec<&'static str>,
     /// The `open`s that are written, then those that are implied.
     pub imports: Vec<Import>,
     /// Whether paragraphs were lost to syntax errors.
@@ -38,8 +42,7 @@ pub struct Import {
 
 pub struct Files<'l> {
     loader: &'l dyn Loader,
-    /// Names that no file mentions may still be asked for.
-    is_interactive: bool,
+    mentions: Mentions,
     /// The root comes first.
     pub all: Vec<File>,
     pub sources: Sources,
@@ -50,11 +53,11 @@ pub struct Files<'l> {
 }
 
 impl<'l> Files<'l> {
-    pub fn load(root: &Path, loader: &'l dyn Loader, is_interactive: bool) -> Self {
+    pub fn load(root: &Path, loader: &'l dyn Loader, mentions: Mentions) -> Self {
         let (all, sources, diagnostics, by_path, chain) = Default::default();
         let mut files = Self {
             loader,
-            is_interactive,
+            mentions,
             all,
             sources,
             diagnostics,
@@ -62,44 +65,61 @@ impl<'l> Files<'l> {
             chain,
         };
         match loader.read(root) {
-            Ok(text) => _ = files.add(root.into(), identity(root), &text, None),
+            Ok(text) => _ = files.add_own(root, &text),
             Err(error) => files.diagnostics.push(unreadable(None, root, &error)),
+        }
+        // A library is parsed after all that may use it.
+        for library in library::LIBRARIES {
+            if let Some(&index) = files.by_path.get(Path::new(library.path)) {
+                let abridged = files.mentions.abridge(library.text);
+                files.all[index].left_out = abridged.left_out;
+                files.parse(index, &abridged.text);
+            }
         }
         files
     }
 
-    fn add(
-        &mut self,
-        path: PathBuf,
-        identity: PathBuf,
-        text: &str,
-        library: Option<&'static str>,
-    ) -> usize {
-        let dialect = Dialect::of_path(&path);
+    fn add_own(&mut self, path: &Path, text: &str) -> usize {
+        let index = self.add(path, text, None);
+        self.by_path.insert(identity(path), index);
+        self.mentions.note(text);
+        self.parse(index, text);
+        index
+    }
+
+    fn add_library(&mut self, library: &Library) -> usize {
+        if let Some(&known) = self.by_path.get(Path::new(library.path)) {
+            return known;
+        }
+        let index = self.add(library.path.as_ref(), library.text, Some(library.name()));
+        self.by_path.insert(library.path.into(), index);
+        index
+    }
+
+    /// Makes room for a file that is not parsed yet.
+    fn add(&mut self, path: &Path, text: &str, library: Option<&'static str>) -> usize {
         let id = self.sources.add(Source {
-            path,
+            path: path.into(),
             text: text.into(),
             built_in: library.is_some(),
         });
-        let parsed = invar_grammar::parse_on_this_stack(text, id, dialect);
-        let mut imports = imports(&parsed.module, id, text, library);
-        // Parsing `util/integer` is much of a small model's run. Alloy's libraries open it if they need it.
-        let needs_integer = || library.is_none() && library::may_use_integer(text);
-        if dialect == Dialect::Alloy && !self.is_interactive && !needs_integer() {
-            imports.retain(|import| !import.implied || import.open.path.text != library::INTEGER);
-        }
-        let is_damaged = !parsed.errors.is_empty();
-        self.diagnostics
-            .extend(parsed.errors.into_iter().map(Diagnostic::from));
-        let index = self.all.len();
         self.all.push(File {
             id,
-            module: parsed.module,
             library,
-            imports: Vec::new(),
-            is_damaged,
+            ..File::default()
         });
-        self.by_path.insert(identity, index);
+        self.all.len() - 1
+    }
+
+    /// Parses a file, and adds those that it opens.
+    fn parse(&mut self, index: usize, text: &str) {
+        let file = &mut self.all[index];
+        let parsed =
+            invar_grammar::parse(text, file.id, Dialect::of_path(&self.sources[file.id].path));
+        let mut imports = imports(&parsed.module, file.id, text, file.library);
+        (file.module, file.is_damaged) = (parsed.module, !parsed.errors.is_empty());
+        self.diagnostics
+            .extend(parsed.errors.into_iter().map(Diagnostic::from));
         for import in &mut imports {
             self.chain.push((index, import.span));
             import.file = self
@@ -109,7 +129,6 @@ impl<'l> Files<'l> {
             self.chain.pop();
         }
         self.all[index].imports = imports;
-        index
     }
 
     fn open(&mut self, opener: usize, import: &Import) -> Result<usize, Diagnostic> {
@@ -130,12 +149,11 @@ impl<'l> Files<'l> {
             Vec::new()
         };
         for path in &places {
-            let identity = identity(path);
-            if let Some(&known) = self.by_path.get(&identity) {
+            if let Some(&known) = self.by_path.get(&identity(path)) {
                 return self.without_cycle(known, name);
             }
             match self.loader.read(path) {
-                Ok(text) => return Ok(self.add(path.clone(), identity, &text, None)),
+                Ok(text) => return Ok(self.add_own(path, &text)),
                 Err(error)
                     if matches!(
                         error.kind(),
@@ -145,15 +163,7 @@ impl<'l> Files<'l> {
             }
         }
         if let Some(library) = library::find(&name.text, dialect) {
-            return match self.by_path.get(Path::new(library.path)) {
-                Some(&known) => self.without_cycle(known, name),
-                None => Ok(self.add(
-                    library.path.into(),
-                    library.path.into(),
-                    library.text,
-                    Some(library.name()),
-                )),
-            };
+            return Ok(self.add_library(library));
         }
         let error = Diagnostic::error(name.span, format!("cannot find the module `{}`", name.text));
         let error = match places.first() {
@@ -288,7 +298,8 @@ fn imports(module: &ast::Module, file: FileId, text: &str, library: Option<&str>
         start: 0,
         end: 0,
     };
-    if library != Some(library::INTEGER) {
+    // Alloy's libraries open it themselves if they need it.
+    if library.is_none() || module.dialect == Dialect::Spec {
         others.push(implied(
             library::INTEGER,
             Some("integer"),

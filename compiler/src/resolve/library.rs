@@ -27,21 +27,22 @@ macro_rules! libraries {
     };
 }
 
-static LIBRARIES: &[Library] = libraries![
-    "std/direction.spec",
+/// Each stands before those that it opens.
+pub static LIBRARIES: &[Library] = libraries![
     "std/matrix.spec",
+    "std/direction.spec",
     "std/seq.spec",
     "util/boolean.als",
     "util/graph.als",
-    "util/integer.als",
     "util/natural.als",
-    "util/ordering.als",
     "util/relation.als",
     "util/seqrel.als",
     "util/sequence.als",
     "util/sequniv.als",
     "util/ternary.als",
     "util/time.als",
+    "util/ordering.als",
+    "util/integer.als",
 ];
 
 pub fn find(name: &str, opener: Dialect) -> Option<&'static Library> {
@@ -63,20 +64,6 @@ pub fn is_implicit(name: &str) -> bool {
     [INTEGER, SEQUNIV, SEQ].contains(&name)
 }
 
-/// Whether `text` has a word that [`INTEGER`] could answer to.
-pub fn may_use_integer(text: &str) -> bool {
-    fn words(text: &str) -> impl Iterator<Item = &str> {
-        text.split(|it: char| !it.is_ascii_alphanumeric())
-    }
-    let lines = find(INTEGER, Dialect::Alloy).map(|library| library.text.lines());
-    let declared = lines.into_iter().flatten().filter_map(|line| {
-        let rest = line.strip_prefix("fun ").or(line.strip_prefix("pred "))?;
-        words(rest).next()
-    });
-    let names: Vec<&str> = declared.chain(["integer"]).collect();
-    words(text).any(|word| names.contains(&word))
-}
-
 /// A library with a function, predicate or signature of this name, to suggest.
 pub fn declaring(name: &str, is_spec: bool) -> Option<&'static str> {
     let declares = |line: &str| {
@@ -96,4 +83,20 @@ pub fn declaring(name: &str, is_spec: bool) -> Option<&'static str> {
         .clone()
         .find(|&name| name == ORDERING)
         .or(found.next())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_library_stands_before_those_that_it_opens() {
+        for (at, library) in LIBRARIES.iter().enumerate() {
+            let words: Vec<_> = library.text.split([' ', '\n', '[']).collect();
+            for earlier in &LIBRARIES[..at] {
+                let opens = words.windows(2).any(|it| it == ["open", earlier.name()]);
+                assert!(!opens, "{} opens {}", library.path, earlier.path);
+            }
+        }
+    }
 }

@@ -25,6 +25,7 @@ mod library;
 mod lists;
 mod lookup;
 mod macros;
+mod mentions;
 mod meta;
 mod missing;
 mod modules;
@@ -41,9 +42,9 @@ mod uses;
 
 use std::path::Path;
 
-use invar_grammar::ast;
+use invar_grammar::{ast, with_deep_stack};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use builtins::built_in_names;
 pub use index::{Definition, DefinitionKind, Index, Reference};
@@ -53,6 +54,7 @@ use self::context::{Binding, Context};
 use self::entities::{FieldDef, GlobalDef, MacroDef, RecordDef, RoutineDef, SigDef};
 use self::files::{File, Files};
 use self::globals::Setting;
+use self::mentions::Mentions;
 use self::modules::{Module, ROOT};
 use self::report::Res;
 use self::typed::{Traits, Typed};
@@ -61,9 +63,6 @@ use crate::Span;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::loader::{Loader, Source, Sources};
 use crate::model::{Expr, ExprKind, LocalId, Model, SigId, Stored};
-
-/// Enough for the deepest tree that the parser and [`context`] allow. Only what is used is touched.
-const STACK_BYTES: usize = invar_grammar::STACK_BYTES;
 
 pub struct Loaded {
     pub sources: Sources,
@@ -133,38 +132,23 @@ struct Request<'r> {
     index: bool,
 }
 
+impl Request<'_> {
+    fn mentions(&self) -> Mentions {
+        if self.index || self.query.is_some() {
+            return Mentions::Everything;
+        }
+        let mut mentions = Mentions::Words(FxHashSet::default());
+        self.settings
+            .iter()
+            .for_each(|(_, text)| mentions.note(text));
+        mentions
+    }
+}
+
 type Outcome = (Loaded, Option<Query>, Index);
 
 fn run(request: Request) -> Outcome {
-    std::thread::scope(|scope| {
-        match std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn_scoped(scope, || resolve(request))
-        {
-            Ok(thread) => thread
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(error) => refused(
-                Sources::default(),
-                vec![Diagnostic::error(
-                    None,
-                    format!("cannot start a thread: {error}"),
-                )],
-            ),
-        }
-    })
-}
-
-fn refused(sources: Sources, diagnostics: Vec<Diagnostic>) -> Outcome {
-    (
-        Loaded {
-            sources,
-            model: None,
-            diagnostics,
-        },
-        None,
-        Index::default(),
-    )
+    with_deep_stack(|| resolve(request))
 }
 
 fn resolve(request: Request) -> Outcome {
@@ -173,13 +157,14 @@ fn resolve(request: Request) -> Outcome {
         mut sources,
         diagnostics,
         ..
-    } = Files::load(
-        request.root,
-        request.loader,
-        request.query.is_some() || request.index,
-    );
+    } = Files::load(request.root, request.loader, request.mentions());
     let Some(root) = files.first() else {
-        return refused(sources, diagnostics);
+        let loaded = Loaded {
+            sources,
+            model: None,
+            diagnostics,
+        };
+        return (loaded, None, Index::default());
     };
     let mut parse = |path: String, text: &str| {
         let file = sources.add(Source {

@@ -322,9 +322,14 @@ impl<'a> Resolver<'a> {
             .iter()
             .map(|it| it.name)
             .chain(self.modules[module].params.iter().map(|it| it.0));
+        let left_out = visible
+            .iter()
+            .filter(|_| noun == "name")
+            .flat_map(|&it| self.modules[it].file.left_out.iter().copied());
         let names = declared
             .map(|(name, _)| &**name)
             .chain(others)
+            .chain(left_out)
             .chain(builtins::built_in_names(self.context.origin.dialect).map(|name| name as &str));
         let qualifier = &text[..text.len() - base(text).len()];
         let alias = qualifier

@@ -22,7 +22,7 @@ const RESERVED: [&str; 6] = ["this", "univ", "none", "iden", "Int", "String"];
 
 pub(crate) struct Builder<'a> {
     source: &'a Source<'a>,
-    /// Where in the file the pairs' offsets count from.
+    /// Where in the filtered text the pairs' offsets count from.
     offset: usize,
     /// The height of the tallest expression built since this was last reset.
     tallest: Cell<usize>,
@@ -68,10 +68,12 @@ impl<'a> Builder<'a> {
 
     /// Without the blanks that pest skips before an optional last part.
     pub fn span(&self, pair: &Pair) -> Span {
-        let start = self.offset + pair.as_span().start();
+        let (span, filtered) = (pair.as_span(), &self.source.filtered);
+        let start = self.offset + span.start();
+        let end = start + span.as_str().trim_end_matches(' ').len();
         Span::new(
             self.source.file,
-            start..start + pair.as_str().trim_end_matches(' ').len(),
+            filtered.origin(start)..filtered.origin(end),
         )
     }
 

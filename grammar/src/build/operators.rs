@@ -5,7 +5,7 @@
 //! first and stand in the list as operands. `else` is read as an operator beside `implies`, and
 //! waits in [`Tree::otherwise`] for the nearest `implies` on its left.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use pest::pratt_parser::{Assoc, Op, PrattParser};
@@ -159,7 +159,7 @@ impl Builder<'_> {
             return self.leaf(operand);
         }
         // The operands that are built first, by the offset of the pair that stands in for them.
-        let mut built = HashMap::new();
+        let mut built = BTreeMap::new();
         let mut list: Vec<Pair> = Vec::with_capacity(terms.len());
         let mut index = 0;
         while let Some(term) = terms.get(index) {

@@ -9,8 +9,8 @@ mod layout;
 mod roles;
 
 use crate::ast::Module;
-use crate::parser::{Rule, Source, with_deep_stack};
-use crate::{Dialect, FileId, Span, SyntaxError, parse};
+use crate::parser::{Rule, Source};
+use crate::{Dialect, FileId, Span, SyntaxError, parse, with_deep_stack};
 
 /// The text as `invar fmt` writes it, or its syntax errors. Markdown prose is left as it is.
 pub fn format(text: &str, file: FileId, dialect: Dialect) -> Result<String, Vec<SyntaxError>> {

@@ -50,7 +50,7 @@ pub(super) fn read(source: &Source) -> Result<(Vec<Role>, Reading), SyntaxError>
     let mut first = 0;
     while let Some(token) = source.tokens.get(first) {
         let (paragraph, _) = source.read(Rule::paragraph, first)?;
-        reader.offset = token.start;
+        reader.offset = source.filtered.place_of(token.start);
         reader.roles[first].indent = Indent::Content;
         first = reader.last(&paragraph) + 1;
         for pair in paragraph.into_inner().flatten() {
@@ -64,7 +64,7 @@ pub(super) fn read(source: &Source) -> Result<(Vec<Role>, Reading), SyntaxError>
 
 struct Reader<'a> {
     source: &'a Source<'a>,
-    /// Where the current paragraph starts.
+    /// Where the current paragraph starts in the filtered text.
     offset: usize,
     roles: Vec<Role>,
     /// The last token of the outermost list met so far.
@@ -72,12 +72,17 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    fn token_at(&self, place: usize) -> usize {
+        self.source
+            .token_at(self.source.filtered.origin(self.offset + place))
+    }
+
     fn first(&self, pair: &Pair<Rule>) -> usize {
-        self.source.token_at(self.offset + pair.as_span().start())
+        self.token_at(pair.as_span().start())
     }
 
     fn last(&self, pair: &Pair<Rule>) -> usize {
-        self.source.token_at(self.offset + pair.as_span().end()) - 1
+        self.token_at(pair.as_span().end()) - 1
     }
 
     /// No blank stands between this token and the next in the source.
