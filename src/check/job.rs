@@ -104,10 +104,6 @@ impl Job {
             self.verdict
                 .world
                 .get_or_insert_with(|| lowered.world.clone());
-            lowered
-                .warnings
-                .iter()
-                .for_each(|warning| self.report(warning.clone()));
         }
         Ok(lowered)
     }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use invar_ir::{Interval, Mentions, NodeId, Role, Sort, Var, VarId};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::names;
 use super::codec::Codec;
@@ -28,8 +28,16 @@ pub enum Content {
     /// Whatever the body allows.
     Free,
     Assigned(Val),
+    /// As `Free`, where a key is a set and its cells together are to hold this.
+    Among(Val),
     /// The element is put in, or else taken out.
     Member(bool),
+}
+
+impl Content {
+    pub fn is_free(&self) -> bool {
+        matches!(self, Content::Free | Content::Among(_))
+    }
 }
 
 #[derive(Clone)]
@@ -48,6 +56,8 @@ pub enum Demand {
     Test(Expr, Vec<(LocalId, Val)>),
     /// The write with this index can be carried out.
     Assignment(usize),
+    /// The demand is met, or else the write with this index sets a number out of range.
+    UnlessStray(Box<Demand>, usize),
     All(Vec<Demand>),
     /// The one that this number picks.
     Branch(NodeId, Vec<Demand>),
@@ -65,10 +75,32 @@ struct Alias {
 #[derive(Default)]
 pub struct Body {
     pub writes: Vec<Write>,
+    /// The writes that leave no choice of their place's content, whichever branch below `condition` is taken.
+    pub settled: FxHashSet<(Place, NodeId)>,
     pub inputs: Vec<VarId>,
     /// Constraints that leave each step one value of the inputs.
     pub pins: Vec<NodeId>,
     aliases: FxHashMap<LocalId, Alias>,
+    /// The conditions of the parts that are being read, outermost first.
+    enclosing: Vec<NodeId>,
+}
+
+impl Body {
+    /// Notes the places, among the writes from `start` on, that each of the branches of `condition` settles.
+    fn settle(&mut self, start: usize, condition: NodeId, branches: &[NodeId]) {
+        for place in self.writes[start..]
+            .iter()
+            .map(|write| &write.place)
+            .unique()
+        {
+            if branches
+                .iter()
+                .all(|&branch| self.settled.contains(&(place.clone(), branch)))
+            {
+                self.settled.insert((place.clone(), condition));
+            }
+        }
+    }
 }
 
 impl Lowerer<'_> {
@@ -102,20 +134,46 @@ impl Lowerer<'_> {
             })
     }
 
+    /// Whether `expr` reaches the next state only through names, and only places that are settled
+    /// already. Which of its branches holds then decides nothing.
+    fn only_tests(&mut self, expr: &Expr, body: &Body) -> bool {
+        let summary = self.syntax.summary(self.model, expr);
+        let is_settled = |write: &Write| {
+            let mut conditions = body.enclosing.iter();
+            conditions.any(|&condition| body.settled.contains(&(write.place.clone(), condition)))
+        };
+        // An equation with such a name could set a number out of range.
+        let may_stray = |place: &Place| {
+            let layout = &self.storage.layouts[&place.variable];
+            !layout.keys.is_empty()
+                || match &*layout.codec {
+                    Codec::Atoms { domain, .. } => domain.is_numeric,
+                    codec => !matches!(codec, Codec::Bool | Codec::Cell { .. }),
+                }
+        };
+        let mut aliases = summary
+            .free
+            .iter()
+            .filter_map(|local| body.aliases.get(local));
+        !summary.traits.looks_ahead
+            && aliases.all(|alias| {
+                alias.writes.iter().all(is_settled) && !alias.place.as_ref().is_some_and(may_stray)
+            })
+    }
+
     /// Notes what `expr` writes where `condition` holds, and gives what it demands.
     pub fn read_body(&mut self, expr: &Expr, condition: NodeId, body: &mut Body) -> Demand {
         if self.has_failed() || !self.may_write(expr, body) {
             return Demand::Known(self.formula(expr));
         }
-        self.at(expr.span, |this| match &*expr.kind {
+        body.enclosing.push(condition);
+        let demand = self.at(expr.span, |this| match &*expr.kind {
+            _ if this.only_tests(expr, body) => Demand::Test(expr.clone(), this.environment(expr)),
             ExprKind::And(parts) => this.read_all(parts, condition, body),
             ExprKind::Or(parts) => {
-                let picked = this.pick(parts.len(), condition, body);
-                let branches = (0..).zip(parts).map(|(at, part)| {
-                    let taken = this.is_picked(picked, at, condition);
-                    this.read_body(part, taken, body)
-                });
-                Demand::Branch(picked, branches.collect())
+                this.read_branches(parts.len(), condition, body, |this, at, taken, body| {
+                    this.read_body(&parts[at], taken, body)
+                })
             }
             ExprKind::Implies(test, then) => this.read_if(test, then, None, condition, body),
             ExprKind::IfElse(test, then, otherwise) => {
@@ -158,7 +216,9 @@ impl Lowerer<'_> {
                 this.read_some(decls, inner, condition, body)
             }
             _ => this.read_leaf(expr, condition, body),
-        })
+        });
+        body.enclosing.pop();
+        demand
     }
 
     fn read_all(&mut self, parts: &[Expr], condition: NodeId, body: &mut Body) -> Demand {
@@ -206,25 +266,35 @@ impl Lowerer<'_> {
         }
     }
 
-    /// An input that picks one of `count` branches where `condition` holds.
-    fn pick(&mut self, count: usize, condition: NodeId, body: &mut Body) -> NodeId {
-        if count <= 1 {
-            return self.g.int(0);
+    /// Reads `count` branches, of which an input picks one where `condition` holds.
+    fn read_branches(
+        &mut self,
+        count: usize,
+        condition: NodeId,
+        body: &mut Body,
+        mut read: impl FnMut(&mut Self, usize, NodeId, &mut Body) -> Demand,
+    ) -> Demand {
+        let mut picked = self.g.int(0);
+        if count > 1 {
+            picked = self.input(
+                body,
+                "branch",
+                Sort::Int,
+                Interval::new(0, count as i128 - 1),
+            );
+            let first = self.g.is(picked, 0);
+            body.pins.push(self.g.or([condition, first]));
         }
-        let picked = self.input(
-            body,
-            "branch",
-            Sort::Int,
-            Interval::new(0, count as i128 - 1),
-        );
-        let first = self.g.is(picked, 0);
-        body.pins.push(self.g.or([condition, first]));
-        picked
-    }
-
-    fn is_picked(&mut self, picked: NodeId, branch: i128, condition: NodeId) -> NodeId {
-        let this_one = self.g.is(picked, branch);
-        self.g.and([condition, this_one])
+        let (start, mut conditions, mut branches) = (body.writes.len(), Vec::new(), Vec::new());
+        for at in 0..count {
+            let this_one = self.g.is(picked, at as i128);
+            let taken = self.g.and([condition, this_one]);
+            branches.push(read(self, at, taken, body));
+            conditions
+                .extend((!matches!(branches[at], Demand::Known(NodeId::FALSE))).then_some(taken));
+        }
+        body.settle(start, condition, &conditions);
+        Demand::Branch(picked, branches)
     }
 
     fn read_if(
@@ -240,6 +310,7 @@ impl Lowerer<'_> {
             self.g.and([condition, test]),
             self.g.and_not(condition, test),
         ];
+        let start = body.writes.len();
         let [then, otherwise] =
             [(Some(then), conditions[0]), (otherwise, conditions[1])].map(|(branch, taken)| {
                 match branch {
@@ -247,6 +318,7 @@ impl Lowerer<'_> {
                     _ => Demand::Known(NodeId::TRUE),
                 }
             });
+        body.settle(start, condition, &conditions);
         Demand::If(test, then.into(), otherwise.into())
     }
 
@@ -288,21 +360,19 @@ impl Lowerer<'_> {
             cases.push(case.clone());
             ControlFlow::Continue(())
         });
-        let picked = self.pick(cases.len(), condition, body);
-        let branches = (0..).zip(cases).map(|(at, case)| {
-            let taken = self.is_picked(picked, at, condition);
-            body.inputs.extend(
-                case.vars
-                    .iter()
-                    .filter(|var| !body.inputs.contains(var))
-                    .collect_vec(),
-            );
-            let demand = self.with_locals(names(decls).zip(case.values), |this| {
+        self.read_branches(cases.len(), condition, body, |this, at, taken, body| {
+            let case = &cases[at];
+            let new = case
+                .vars
+                .iter()
+                .filter(|var| !body.inputs.contains(var))
+                .collect_vec();
+            body.inputs.extend(new);
+            let demand = this.with_locals(names(decls).zip(case.values.clone()), |this| {
                 this.read_body(inner, taken, body)
             });
             Demand::All(vec![Demand::Known(case.condition), demand])
-        });
-        Demand::Branch(picked, branches.collect())
+        })
     }
 
     /// Runs `read` with each name bound to its expression's value, and to what that writes.
@@ -387,24 +457,30 @@ impl Lowerer<'_> {
     fn read_leaf(&mut self, expr: &Expr, condition: NodeId, body: &mut Body) -> Demand {
         let start = body.writes.len();
         let known = self.known_write(expr, condition, body);
+        let test = Demand::Test(expr.clone(), self.environment(expr));
         let demand = match &known {
             Some((_, Content::Assigned(_))) => Demand::Assignment(body.writes.len()),
-            _ => Demand::Test(expr.clone(), self.environment(expr)),
+            Some((_, Content::Among(_))) => Demand::UnlessStray(test.into(), body.writes.len()),
+            _ => test,
         };
         match known {
-            Some((place, content)) => body.writes.push(Write {
-                place,
-                condition,
-                content,
-                span: expr.span,
-            }),
+            Some((place, content)) => {
+                body.settled
+                    .extend((!content.is_free()).then(|| (place.clone(), condition)));
+                body.writes.push(Write {
+                    place,
+                    condition,
+                    content,
+                    span: expr.span,
+                })
+            }
             None => self.collect(expr, condition, body),
         }
         self.refuse_mixed(&body.writes[start..], &body.writes[start..]);
         demand
     }
 
-    /// The place and its content, if `expr` leaves no choice of that. It notes what else `expr` writes.
+    /// The place and its content, if `expr` states that. It notes what else `expr` writes.
     fn known_write(
         &mut self,
         expr: &Expr,
@@ -424,10 +500,21 @@ impl Lowerer<'_> {
             |this: &Self, place: &Place| this.storage.layouts[&place.variable].codec.clone();
         let (place, content, source) = match &*inner.kind {
             ExprKind::Equal(a, b) if positive => {
-                let (place, source) = cell(self, a)
-                    .map(|place| (place, b))
-                    .or_else(|| Some((cell(self, b)?, a)))?;
-                (place, Content::Assigned(self.eval(source)), Some(source))
+                let sides = [(a, b), (b, a)];
+                let assigned = sides
+                    .iter()
+                    .find_map(|&(side, source)| Some((cell(self, side)?, source)));
+                match assigned {
+                    Some((place, source)) => {
+                        (place, Content::Assigned(self.eval(source)), Some(source))
+                    }
+                    None => {
+                        let (place, source) = sides.iter().find_map(|&(side, source)| {
+                            Some((self.place_of(side, body)?, source))
+                        })?;
+                        (place, Content::Among(self.eval(source)), Some(source))
+                    }
+                }
             }
             ExprKind::Size(Quantifier::No, a) if positive => (
                 cell(self, a)?,

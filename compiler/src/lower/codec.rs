@@ -8,7 +8,7 @@ use super::limits::{Form, Limits};
 use super::lowerer::Lowerer;
 use super::value::{AtomId, Domain, Matrix, Shared, Val};
 use crate::instance::Atom;
-use crate::model::{Mult, RecordId};
+use crate::model::{Mult, RecordId, SigId};
 
 /// A known range `0..2^n - 1` of at least this many bits is held as a machine word.
 const NARROWEST_WORD: u32 = 16;
@@ -27,6 +27,11 @@ pub enum Codec {
         missing: Option<i128>,
     },
     Word(u32),
+    /// The coordinates of a cell of a matrix.
+    Cell {
+        sig: SigId,
+        sizes: Vec<u32>,
+    },
     Record(RecordId, Vec<Codec>),
     /// A flag, and the words of the value. They are blank if there is none.
     Optional(Box<Codec>),
@@ -49,6 +54,14 @@ pub struct Encoded {
 }
 
 impl Codec {
+    pub fn optional_if(self, optional: bool) -> Self {
+        if optional {
+            Codec::Optional(Box::new(self))
+        } else {
+            self
+        }
+    }
+
     pub fn words(&self) -> Vec<WordKind> {
         match self {
             Codec::Bool => vec![(Element::Bool, Interval::BIT)],
@@ -61,6 +74,10 @@ impl Codec {
                 missing.map_or(*range, |code| range.hull(Interval::point(code))),
             )],
             Codec::Word(width) => vec![(Element::Bits(*width), Interval::BIT)],
+            Codec::Cell { sizes, .. } => sizes
+                .iter()
+                .map(|&size| (Element::Int, Interval::new(0, i128::from(size) - 1)))
+                .collect(),
             Codec::Record(_, fields) => fields.iter().flat_map(Codec::words).collect(),
             Codec::Optional(inner) => [Codec::Bool.words(), inner.words()].concat(),
             Codec::Set { tuples, .. } if tuples.entries.is_empty() => Vec::new(),
@@ -98,13 +115,7 @@ impl Codec {
 impl Lowerer<'_> {
     /// A codec for at most one atom out of any of `sets`.
     pub fn scalar_codec(&mut self, sets: &[Val], optional: bool) -> Codec {
-        let wrapped = |codec| {
-            if optional {
-                Codec::Optional(Box::new(codec))
-            } else {
-                codec
-            }
-        };
+        let wrapped = |codec: Codec| codec.optional_if(optional);
         if let [Val::Records(id)] = *sets {
             let model = self.model;
             let fields = model[id].fields.iter().map(|field| {
@@ -211,6 +222,7 @@ impl Lowerer<'_> {
                 present: NodeId::TRUE,
                 value: self.g.to_int(words[0]),
             },
+            Codec::Cell { sig, .. } => self.placed(*sig, NodeId::TRUE, words.to_vec()),
             Codec::Record(id, fields) => {
                 let fields: Arc<[Val]> = Codec::split(fields, words)
                     .map(|(field, words)| self.decode(field, words))
@@ -314,6 +326,7 @@ impl Lowerer<'_> {
                     },
                 }
             }
+            Codec::Cell { sig, .. } => self.encode_coordinates(*sig, value),
             Codec::Number { range, .. } => self.encode_number(*range, value),
             &Codec::Word(width) => {
                 let mut encoded = self.encode_number(Interval::new(0, (1 << width) - 1), value);

@@ -59,6 +59,7 @@ impl Lowerer<'_> {
     pub fn meets(&mut self, scalar: &Val, set: &Val) -> NodeId {
         let parts = match (scalar, set) {
             _ if scalar.is_empty() || set.is_empty() => return NodeId::FALSE,
+            _ if let Some(same) = self.are_one_cell(scalar, set) => return same,
             (&Val::Atom(atom), other) | (other, &Val::Atom(atom)) => {
                 return self.holds_atom(other, atom);
             }
@@ -136,6 +137,7 @@ impl Lowerer<'_> {
                     guard,
                     index,
                     atoms,
+                    ..
                 },
                 _,
             ) => {
@@ -178,6 +180,7 @@ impl Lowerer<'_> {
                 guard,
                 index,
                 atoms,
+                ..
             } => {
                 let filled: Vec<NodeId> = atoms.iter().map(|atom| atom.is_some().into()).collect();
                 vec![*guard, self.look_up(&filled, *index)]
@@ -346,11 +349,13 @@ impl Lowerer<'_> {
                     guard: NodeId::TRUE,
                     index: x,
                     atoms,
+                    placement: None,
                 },
                 Val::Choice {
                     guard: NodeId::TRUE,
                     index: y,
                     atoms: others,
+                    ..
                 },
             ) if atoms == others && itertools::Itertools::all_unique(&mut atoms.iter()) => {
                 return self.g.eq(*x, *y);

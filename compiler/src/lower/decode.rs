@@ -177,6 +177,18 @@ impl Decoder {
                 .filter(|&code| Some(code) != *missing)
                 .map(Atom::Int),
             Codec::Word(_) => Some(Atom::Int(words[0].as_bits()?.try_into().ok()?)),
+            Codec::Cell { sig, sizes } => Some(Atom::Object {
+                root: *sig,
+                index: words
+                    .iter()
+                    .zip(sizes)
+                    .try_fold(0, |outer, (word, &size)| {
+                        Some(
+                            outer * size
+                                + u32::try_from(word.as_int()?).ok().filter(|&at| at < size)?,
+                        )
+                    })?,
+            }),
             Codec::Record(id, fields) => Some(Atom::Record(
                 *id,
                 Codec::split(fields, words)

@@ -4,7 +4,7 @@
 use std::ops::ControlFlow;
 
 use invar_ir::{Mentions, NodeId, Op, Rewriter, Role, Sort, Var, VarId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lowerer::Lowerer;
 use super::quantifiers::Binding;
@@ -13,7 +13,7 @@ use crate::model::{Expr, ExprKind, Quantifier};
 /// A variable with more values than this is not tried value by value.
 const MOST_TRIED_VALUES: u128 = 64;
 /// Nor is one whose copies of the formula would have more nodes than this together.
-const MOST_COPIED_NODES: usize = 100_000;
+const MOST_COPIED_NODES: usize = 200_000;
 
 impl Lowerer<'_> {
     fn substituted(
@@ -51,23 +51,31 @@ impl Lowerer<'_> {
         (copies, formula)
     }
 
-    fn reads(&mut self, formula: NodeId, var: VarId) -> bool {
+    /// The nodes in and below `roots` that read `var`.
+    fn readers(&mut self, roots: &[NodeId], var: VarId) -> FxHashSet<NodeId> {
         let (role, node) = (self.g[var].role.into(), self.g.var(var));
-        self.g
-            .cone_until([formula], |id| id < node || !self.g.mentions(id, role))
-            .contains(&node)
+        let mut readers = FxHashSet::default();
+        for id in self.g.cone_until(roots.iter().copied(), |id| {
+            id < node || !self.g.mentions(id, role)
+        }) {
+            if id == node || self.g[id].args.iter().any(|arg| readers.contains(arg)) {
+                readers.insert(id);
+            }
+        }
+        readers
     }
 
-    /// "`formula` holds for some values of `vars`."
+    /// "`formula` holds for some values of `vars`." Those that little depends on go first, so that
+    /// the copies made for the others stay small.
     pub fn eliminate(&mut self, vars: &[VarId], mut formula: NodeId) -> NodeId {
-        let mut left = Vec::new();
-        for &var in vars {
-            let (involved, mut rest): (Vec<NodeId>, Vec<NodeId>) = self
-                .g
-                .conjuncts(formula)
-                .into_iter()
-                .partition(|&part| self.reads(part, var));
-            match self.without(var, &involved) {
+        let (mut left, mut ordered) = (Vec::new(), vars.to_vec());
+        ordered.sort_by_cached_key(|&var| self.readers(&[formula], var).len());
+        for var in ordered {
+            let parts = self.g.conjuncts(formula);
+            let readers = self.readers(&parts, var);
+            let (involved, mut rest): (Vec<NodeId>, Vec<NodeId>) =
+                parts.into_iter().partition(|part| readers.contains(part));
+            match self.without(var, &involved, &readers) {
                 Some(freed) => {
                     rest.push(freed);
                     formula = self.g.and(rest);
@@ -75,6 +83,7 @@ impl Lowerer<'_> {
                 None => left.push(var),
             }
         }
+        left.sort_unstable();
         if left.iter().any(|&var| self.g[var].role != Role::Bound) {
             (left, formula) = self.renamed(&left, formula, Role::Bound);
         }
@@ -83,7 +92,12 @@ impl Lowerer<'_> {
     }
 
     /// The conjunction of `parts` for some value of `var`, if that is cheap to say without it.
-    fn without(&mut self, var: VarId, parts: &[NodeId]) -> Option<NodeId> {
+    fn without(
+        &mut self,
+        var: VarId,
+        parts: &[NodeId],
+        readers: &FxHashSet<NodeId>,
+    ) -> Option<NodeId> {
         let (whole, node, Var { sort, range, .. }) = (
             self.g.and(parts.iter().copied()),
             self.g.var(var),
@@ -100,7 +114,7 @@ impl Lowerer<'_> {
             })
             .collect();
         let usable = |this: &mut Self, value: NodeId| {
-            !this.reads(value, var) && (sort == Sort::Int || range.covers(this.g[value].range))
+            !readers.contains(&value) && (sort == Sort::Int || range.covers(this.g[value].range))
         };
         if !self.g.mentions(whole, Mentions::FUTURE | Mentions::PAST)
             && let Some(value) = definitions.into_iter().find(|&value| usable(self, value))
@@ -123,14 +137,7 @@ impl Lowerer<'_> {
                 .collect(),
             _ => return None,
         };
-        let role = self.g[var].role.into();
-        if self
-            .g
-            .cone_until([whole], |id| !self.g.mentions(id, role))
-            .len()
-            * values.len()
-            > MOST_COPIED_NODES
-        {
+        if readers.len() * values.len() > MOST_COPIED_NODES {
             return None;
         }
         let copies: Vec<NodeId> = values

@@ -258,7 +258,7 @@ impl Lowerer<'_> {
         }
         let left = self.eval(a);
         if let (BinaryOp::Join, &ExprKind::Coordinate(sig, axis)) = (op, &*b.kind)
-            && let Some(coordinate) = self.coordinate_of_placed(sig, axis, &left)
+            && let Some(coordinate) = self.coordinate_of(sig, axis, &left)
         {
             return coordinate;
         }

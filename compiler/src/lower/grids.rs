@@ -83,7 +83,7 @@ impl Lowerer<'_> {
         self.storage.cells.entry(sig).or_default()
     }
 
-    fn sizes(&mut self, sig: SigId) -> Vec<u32> {
+    pub fn sizes(&mut self, sig: SigId) -> Vec<u32> {
         self.cells(sig);
         self.world
             .grids
@@ -132,53 +132,17 @@ impl Lowerer<'_> {
         } else if !coordinates.iter().all(Val::is_scalar) {
             return self.cells_within(sig, &sizes, coordinates);
         }
-        let (mut index, mut on_board, mut along) = (self.g.int(0), Vec::new(), Vec::new());
+        let (mut on_board, mut along) = (Vec::new(), Vec::new());
         for (coordinate, &size) in coordinates.iter().zip(&sizes) {
             let (number, axis) = (
                 self.number(coordinate),
                 Interval::new(0, i128::from(size) - 1),
             );
             on_board.extend([number.present, self.g.within(number.value, axis)]);
-            let terms = [self.g.scale(index, size.into()), number.value];
-            along.push(terms[1]);
-            index = self.g.add(terms);
+            along.push(number.value);
         }
-        let (on_board, last) = (self.g.and(on_board), self.cells(sig).len() as i128 - 1);
-        let index = self.g.clamp(index, Interval::new(0, last));
-        if let Some(index) = self.g.as_int(index) {
-            let cell = Val::Atom(self.cells(sig)[index as usize]);
-            return self.guarded(on_board, &cell);
-        }
-        let cells = self.cells(sig).iter().copied().map(Some).collect();
-        // Two sets of coordinates may give one index, each where the other is off the board.
-        let known = self
-            .storage
-            .placed
-            .entry((sig, index))
-            .or_insert_with(|| along.clone());
-        if *known != along {
-            known.clear();
-        }
-        self.choice(on_board, index, cells)
-    }
-
-    /// A coordinate of a cell that was itself made from coordinates, without a detour through its index.
-    pub fn coordinate_of_placed(&mut self, sig: SigId, axis: u8, cell: &Val) -> Option<Val> {
-        let Val::Choice { index, atoms, .. } = cell else {
-            return None;
-        };
-        let value = *self
-            .storage
-            .placed
-            .get(&(sig, *index))?
-            .get(usize::from(axis))?;
-        let is_cell =
-            |(atom, own): (&Option<AtomId>, &AtomId)| atom.is_none_or(|atom| atom == *own);
-        let cells = self.cells(sig);
-        (atoms.len() == cells.len() && atoms.iter().zip(cells).all(is_cell)).then(|| Val::Number {
-            present: self.is_some(cell),
-            value,
-        })
+        let on_board = self.g.and(on_board);
+        self.placed(sig, on_board, along)
     }
 
     fn cells_within(&mut self, sig: SigId, sizes: &[u32], coordinates: &[Val]) -> Val {

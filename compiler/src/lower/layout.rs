@@ -116,7 +116,10 @@ impl Lowerer<'_> {
             .map(|function| function.values.clone())
             .unique()
             .collect();
-        let codec = self.scalar_codec(&values, !(is_total && first.is_total));
+        let mut codec = self.scalar_codec(&values, !(is_total && first.is_total));
+        if keys.is_empty() {
+            codec = self.with_coordinates(codec);
+        }
         let moving_range = values
             .into_iter()
             .exactly_one()
@@ -242,7 +245,8 @@ impl Lowerer<'_> {
     }
 
     /// The code of a whole value.
-    pub fn encode_layout(&mut self, layout: &Layout, value: &Val) -> Encoded {
+    /// Only the cells whose keys start with `prefix` must fit.
+    pub fn encode_layout(&mut self, layout: &Layout, prefix: &[Val], value: &Val) -> Encoded {
         if layout.keys.is_empty() {
             return self.encode_cell(layout, value);
         }
@@ -260,7 +264,12 @@ impl Lowerer<'_> {
         let cells: Vec<Encoded> = cell_keys(&layout.keys)
             .map(|key| {
                 let content = self.row(value, &key);
-                self.encode_cell(layout, &content)
+                let mut cell = self.encode_cell(layout, &content);
+                for (wanted, &atom) in prefix.iter().zip(&key) {
+                    let is_meant = self.holds_atom(wanted, atom);
+                    cell.fits = self.g.implies(is_meant, cell.fits);
+                }
+                cell
             })
             .collect();
         if cells.is_empty() {

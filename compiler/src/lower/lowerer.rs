@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::branching::Fixpoints;
 use super::calls::Calls;
+use super::coordinates::Coordinates;
 use super::overflow::Overflow;
 use super::prime::Primes;
 use super::storage::Storage;
@@ -52,6 +53,7 @@ pub struct Lowerer<'a> {
     pub syntax: Syntax,
     pub calls: Calls,
     pub storage: Storage,
+    pub coordinates: Coordinates,
     pub primes: Primes,
     pub system: System,
     pub fixpoints: Fixpoints,
@@ -67,7 +69,6 @@ pub struct Lowerer<'a> {
     /// State formulas that each say that one obligation of a measure fails.
     pub obligations: Vec<(NodeId, Site)>,
     pub sites: Vec<Site>,
-    pub warnings: Vec<Diagnostic>,
     /// The user's expression that is being lowered.
     pub at: Span,
     /// The first error. After it every value is meaningless, and lowering unwinds.
@@ -96,6 +97,7 @@ impl<'a> Lowerer<'a> {
             syntax: Syntax::default(),
             calls: Calls::default(),
             storage: Storage::default(),
+            coordinates: Coordinates::default(),
             primes: Primes::default(),
             system: System::default(),
             fixpoints: Fixpoints::default(),
@@ -106,7 +108,6 @@ impl<'a> Lowerer<'a> {
             twins: Vec::new(),
             obligations: Vec::new(),
             sites: Vec::new(),
-            warnings: Vec::new(),
             at: command.span,
             error: None,
         }

@@ -103,9 +103,19 @@ impl Lowerer<'_> {
             Val::Matrix(matrix) => matrix.entries.clone(),
             &Val::Atom(atom) => vec![(smallvec![atom], NodeId::TRUE)],
             Val::Choice {
+                atoms,
+                placement: Some(_),
+                ..
+            } => atoms
+                .iter()
+                .flatten()
+                .map(|&atom| (smallvec![atom], self.meets(value, &Val::Atom(atom))))
+                .collect(),
+            Val::Choice {
                 guard,
                 index,
                 atoms,
+                ..
             } => {
                 let present = (0..)
                     .zip(atoms.iter())

@@ -5,7 +5,7 @@
 //! reachable or not.
 
 use invar_ir::{
-    Constraint, Interval, Length, Mentions, NodeId, Problem, QueryKind, Reach, StepView,
+    Action, Constraint, Interval, Length, Mentions, NodeId, Problem, QueryKind, Reach, StepView,
 };
 use itertools::Itertools;
 
@@ -77,6 +77,20 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Lets a free step bear the name of any move, or of none, so that `taken` has a meaning.
+    fn name_free_steps(&mut self, problem: &mut Problem) {
+        let (free, firing) = (problem.actions[0].clone(), self.firing());
+        let named = firing
+            .iter()
+            .flat_map(|moves| moves.iter())
+            .map(|each| Action {
+                name: each.action.name.clone(),
+                inputs: [&free.inputs[..], &each.action.inputs].concat(),
+                ..free.clone()
+            });
+        problem.actions.splice(0..0, named);
+    }
+
     /// A stretch of a run that starts with `failure` and keeps `throughout`. It is long enough for
     /// each lemma to bear on every state that `failure` reads.
     fn stretch(
@@ -91,15 +105,12 @@ impl<'a> Lowerer<'a> {
         let lemmas = [&premises.lemmas.steps[..], &premises.lemmas.temporal].concat();
         if !self.command.lemmas_only {
             self.install_actions(problem, true);
-        } else if lemmas
-            .iter()
-            .map(|lemma| lemma.formula)
-            .chain([failure])
-            .any(|formula| self.g.mentions(formula, Mentions::TAKEN))
-        {
-            self.fail("`using only` sets the transitions aside, so `taken` has no meaning in this command or its lemmas");
         } else {
             self.install_free_steps(problem);
+            let mut formulas = lemmas.iter().map(|lemma| lemma.formula).chain([failure]);
+            if formulas.any(|formula| self.g.mentions(formula, Mentions::TAKEN)) {
+                self.name_free_steps(problem);
+            }
         }
         self.start_anywhere(problem, premises, true);
         let mut wanted = Parts::default();

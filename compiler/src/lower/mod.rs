@@ -5,6 +5,7 @@ mod branching;
 mod calls;
 mod codec;
 mod comparisons;
+mod coordinates;
 mod decode;
 mod existentials;
 mod expr;
@@ -103,8 +104,6 @@ pub struct Lowered {
     pub sites: Vec<Site>,
     /// The transition behind each of the problem's actions.
     pub transitions: Vec<Option<TransitionId>>,
-    /// What lowering noticed, such as a stored `Int` that limits the verdict.
-    pub warnings: Vec<Diagnostic>,
     /// Whether a search of the problem meets every reachable state of the model, so that its word on
     /// faults holds for the model. A property's monitors may keep it from some.
     pub covers_system: bool,
@@ -120,7 +119,14 @@ pub fn lower(
     options: Options,
 ) -> Result<Option<Lowered>, Diagnostic> {
     let mut lowerer = Lowerer::new(model, &model[command], options);
-    let problem = lowerer.problem(purpose);
+    let mut problem = lowerer.problem(purpose);
+    while let Some(matrix) = lowerer.coordinates.wanted {
+        let mut stored = lowerer.coordinates.stored;
+        stored.insert(matrix);
+        lowerer = Lowerer::new(model, &model[command], options);
+        lowerer.coordinates.stored = stored;
+        problem = lowerer.problem(purpose);
+    }
     let decoder = problem.as_ref().map(|problem| lowerer.decoder(problem));
     if let Some(error) = lowerer.error {
         return Err(error);
@@ -133,7 +139,6 @@ pub fn lower(
         world: Arc::new(lowerer.world),
         sites: lowerer.sites,
         transitions: decoder.transitions(),
-        warnings: lowerer.warnings,
         covers_system: lowerer.covers_system,
         decoder,
     }))

@@ -173,6 +173,7 @@ impl Lowerer<'_> {
             guard,
             index,
             atoms,
+            ..
         } = &scalar
         {
             let kept = atoms
@@ -328,6 +329,7 @@ impl Lowerer<'_> {
                 guard,
                 index,
                 atoms,
+                ..
             } => (*guard, *index, atoms.to_vec()),
             _ => {
                 let domain = self.column_domain(relation, 0);

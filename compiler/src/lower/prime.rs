@@ -149,8 +149,18 @@ impl Lowerer<'_> {
             Val::Formula(formula) => Val::Formula(map(self, *formula)),
             Val::Choice {
                 guard,
+                placement: Some(placement),
+                ..
+            } => {
+                let along = placement.along.iter().map(|&at| map(self, at)).collect();
+                let guard = map(self, *guard);
+                self.placed(placement.sig, guard, along)
+            }
+            Val::Choice {
+                guard,
                 index,
                 atoms,
+                placement: None,
             } => {
                 let (guard, index) = (map(self, *guard), map(self, *index));
                 self.choice(guard, index, atoms.to_vec())

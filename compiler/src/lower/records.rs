@@ -85,6 +85,7 @@ impl Lowerer<'_> {
                 guard,
                 index,
                 atoms,
+                ..
             } => {
                 let rows = atoms.iter().map(|atom| {
                     let record = atom.map(|atom| self.atom(atom));

@@ -152,6 +152,7 @@ impl Lowerer<'_> {
                 guard,
                 index,
                 atoms: self.choices.share(atoms),
+                placement: None,
             };
             return Val::Matrix(self.matrix(&mixed));
         }
@@ -159,6 +160,7 @@ impl Lowerer<'_> {
             guard,
             index,
             atoms: self.choices.share(atoms),
+            placement: None,
         }
     }
 
@@ -198,6 +200,9 @@ impl Lowerer<'_> {
         let Some(sample) = values.iter().find(|value| !value.is_empty()) else {
             return values[0].clone();
         };
+        if let Some(cell) = self.merge_cells(values, pick) {
+            return cell;
+        }
         let mut picked = |this: &mut Self, word: &mut dyn FnMut(&mut Self, &Val) -> NodeId| {
             let words: Vec<NodeId> = values.iter().map(|value| word(this, value)).collect();
             pick(this, &words)
@@ -385,6 +390,7 @@ impl Lowerer<'_> {
                     guard,
                     index,
                     atoms,
+                    ..
                 },
                 _,
             ) => {

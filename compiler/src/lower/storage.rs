@@ -28,8 +28,6 @@ pub struct Storage {
     /// The atoms of each matrix, row by row.
     pub cells: FxHashMap<SigId, Vec<AtomId>>,
     pub coordinates: FxHashMap<(SigId, u8), Val>,
-    /// The coordinates that the index of a cell was computed from.
-    pub placed: FxHashMap<(SigId, NodeId), Vec<NodeId>>,
     /// Sets of atoms that nothing in the model tells apart.
     pub classes: Vec<Vec<AtomId>>,
     /// State formulas that the declarations demand of every state.

@@ -110,7 +110,7 @@ impl Lowerer<'_> {
         swap: &mut Swap,
     ) -> Option<()> {
         match codec {
-            Codec::Bool | Codec::Number { .. } | Codec::Word(_) => {}
+            Codec::Bool | Codec::Number { .. } | Codec::Word(_) | Codec::Cell { .. } => {}
             Codec::Atoms { domain, .. } => {
                 let before = swap.values.len();
                 for (code, &atom) in (0..).zip(&domain.atoms) {

@@ -230,6 +230,10 @@ impl Lowerer<'_> {
                 self.with_locals(bindings.clone(), |this| this.formula(expr))
             }
             Demand::Assignment(write) => effect.outcomes[*write].holds,
+            Demand::UnlessStray(demand, write) => {
+                let met = self.demanded(demand, effect);
+                self.g.or([met, effect.outcomes[*write].strays])
+            }
             Demand::All(parts) => {
                 let parts = parts
                     .iter()

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::codec::Codec;
 use crate::instance::Atom;
-use crate::model::RecordId;
+use crate::model::{RecordId, SigId};
 
 /// An interned [`Atom`]. The order of ids means nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -113,6 +113,7 @@ pub enum Val {
         guard: NodeId,
         index: NodeId,
         atoms: Shared<Vec<Option<AtomId>>>,
+        placement: Option<Arc<Placement>>,
     },
     Number {
         present: NodeId,
@@ -147,7 +148,21 @@ pub enum Val {
     Matrix(Shared<Matrix>),
 }
 
+/// The coordinates of a cell of a matrix. They mean nothing where there is no cell.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Placement {
+    pub sig: SigId,
+    pub along: Vec<NodeId>,
+}
+
 impl Val {
+    pub fn placement(&self) -> Option<&Placement> {
+        match self {
+            Val::Choice { placement, .. } => placement.as_deref(),
+            _ => None,
+        }
+    }
+
     pub fn arity(&self) -> usize {
         match self {
             Val::Formula(_) => 0,

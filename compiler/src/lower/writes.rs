@@ -56,17 +56,18 @@ impl Lowerer<'_> {
                 writes.len()
             ],
         };
-        let is_free = |write: &Write| matches!(write.content, Content::Free);
-        let settled: rustc_hash::FxHashSet<_> = writes
-            .iter()
-            .filter(|write| !is_free(write))
-            .map(|write| (&write.place, write.condition))
-            .collect();
+        let is_free = |write: &Write| write.content.is_free();
+        let settled = std::mem::take(&mut body.settled);
         let is_settled = |write: &Write| {
             [write.condition, NodeId::TRUE]
                 .iter()
-                .any(|&condition| settled.contains(&(&write.place, condition)))
+                .any(|&condition| settled.contains(&(write.place.clone(), condition)))
         };
+        for (write, outcome) in writes.iter().zip(&mut effect.outcomes) {
+            if let Content::Among(value) = &write.content {
+                outcome.strays = self.strays_among(&write.place, value);
+            }
+        }
         let free = (0..writes.len())
             .filter(|&at| is_free(&writes[at]) && !is_settled(&writes[at]))
             .unique_by(|&at| (&writes[at].place, writes[at].condition));
@@ -88,6 +89,7 @@ impl Lowerer<'_> {
                     .for_each(|patch| self.apply(patch, writes[at].condition, &mut words));
                 patches.push(own);
             }
+            self.compare_strays(&writes, group, &mut effect.outcomes);
             for (&at, own) in group.iter().zip(&patches) {
                 let kept = own
                     .iter()
@@ -119,6 +121,26 @@ impl Lowerer<'_> {
             .updates
             .retain(|&(var, value)| self.g[value].op != Op::Var(var));
         effect
+    }
+
+    /// Words lose what does not fit, so two assignments to one place must agree as values too.
+    fn compare_strays(&mut self, writes: &[Write], group: &[usize], outcomes: &mut [Outcome]) {
+        for &at in group {
+            if outcomes[at].strays == NodeId::FALSE {
+                continue;
+            }
+            for other in group.iter().map(|&other| &writes[other]) {
+                if let (Content::Assigned(a), Content::Assigned(b)) =
+                    (&writes[at].content, &other.content)
+                    && other.place == writes[at].place
+                    && a != b
+                {
+                    let same = self.equal(a, b);
+                    let agrees = self.g.implies(other.condition, same);
+                    outcomes[at].holds = self.g.and([outcomes[at].holds, agrees]);
+                }
+            }
+        }
     }
 
     fn apply(&mut self, patch: &Patch, condition: NodeId, words: &mut [NodeId]) {
@@ -267,7 +289,7 @@ impl Lowerer<'_> {
                     .iter()
                     .rev()
                     .fold(value.clone(), |rest, key| self.product(key, &rest));
-                self.encode_layout(layout, &whole)
+                self.encode_layout(layout, &place.keys, &whole)
             }
         };
         // A place that does not exist is empty, and stays so.
@@ -303,6 +325,37 @@ impl Lowerer<'_> {
             strays: self.g.ite(exists, strays, overfills),
         };
         (words, !is_cell)
+    }
+
+    /// Whether `value` has a tuple that is out of range for the cells of a place whose keys are sets.
+    fn strays_among(&mut self, place: &Place, value: &Val) -> NodeId {
+        let layout = self.storage.layouts[&place.variable].clone();
+        let stored = self.layout_value(&layout);
+        let mut keys = place.keys.clone();
+        let may_overfill = layout.is_sequence && keys.len() == layout.keys.len();
+        for (column, key) in keys.iter_mut().enumerate().rev().skip(may_overfill.into()) {
+            let domain = self.column_domain(&stored, column);
+            *key = self.filtered(key, |_, tuple| domain.position(tuple[0]).is_some().into());
+        }
+        let parts = match value.is_scalar() {
+            true => vec![value.clone()],
+            false => {
+                let entries = self.matrix(value).entries.clone();
+                entries
+                    .into_iter()
+                    .map(|entry| self.relation(value.arity(), vec![entry]))
+                    .collect()
+            }
+        };
+        let strays = parts.into_iter().map(|part| {
+            let whole = keys
+                .iter()
+                .rev()
+                .fold(part, |rest, key| self.product(key, &rest));
+            self.encode_layout(&layout, &[], &whole).strays
+        });
+        let strays = strays.collect_vec();
+        self.g.or(strays)
     }
 
     /// Inputs for any content of a part. They are blank unless it is `written`.
