@@ -4,9 +4,9 @@ use std::sync::atomic::AtomicBool;
 
 use invar_backend::{Context, Settings, Stop};
 use invar_ir::{Mentions, Problem};
-use invar_symbolic::Purpose;
+use invar_symbolic::{Clausal, Purpose};
 
-use crate::solver::SatSolver;
+use crate::engine::Engine;
 
 /// `clauses` ends each clause with 0.
 pub(crate) fn cnf_text(variables: i32, clauses: &[i32]) -> String {
@@ -29,11 +29,12 @@ pub fn dimacs(problem: &Problem) -> Result<String, String> {
         );
     }
     let (settings, cancel) = (Settings::default(), AtomicBool::new(false));
-    let mut solver = SatSolver::new(&Context::new(&settings, &cancel), Purpose::Search, None);
+    let context = Context::new(&settings, &cancel);
+    let mut solver = Clausal::new(&context, Engine::new(&context, Purpose::Search, None));
     match invar_symbolic::assert_bounded(problem, &mut solver) {
         Ok(_) => Ok(cnf_text(
-            solver.engine.encoder.variables(),
-            &solver.engine.encoder.clauses,
+            solver.encoder.variables(),
+            &solver.encoder.clauses,
         )),
         Err(Stop::Refused(why)) => Err(why),
         Err(_) => Err("the formula is too large".into()),

@@ -1,11 +1,10 @@
-//! An incremental SAT solver over the literals of a circuit.
+//! An incremental SAT solver that counts its work, and can certify its refutations.
 
 use cadical_sys::Status;
 use invar_backend::{Context, Stop};
-use invar_symbolic::{Circuit, Lit, Purpose, Verdict, pulse};
+use invar_symbolic::{ClauseSolver, Encoder, Purpose, Verdict, pulse};
 
 use crate::cadical::Cadical;
-use crate::clauses::Encoder;
 use crate::proof::Certificates;
 
 /// Rough rates of work, for each unit of [`invar_symbolic::Solver::spent`].
@@ -19,7 +18,6 @@ const BATCH: usize = 1 << 17;
 const BYTES_PER_LITERAL: u64 = 48;
 
 pub(crate) struct Engine<'a> {
-    pub encoder: Encoder,
     solver: Cadical<'a>,
     context: Context<'a>,
     /// Where refutations go, with every clause loaded so far.
@@ -36,7 +34,7 @@ fn options(purpose: Purpose) -> &'static [(&'static str, i32)] {
     match purpose {
         // Most problems take well under a second: simplification pays at once, and the stable mode
         // only later. Preferring false gives small instances.
-        Purpose::Search | Purpose::Induction => &[
+        Purpose::Search | Purpose::Induction | Purpose::Recheck => &[
             ("phase", 0),
             ("lucky", 0),
             ("walk", 0),
@@ -58,7 +56,6 @@ impl<'a> Engine<'a> {
         certificates: Option<&'a Certificates>,
     ) -> Self {
         Self {
-            encoder: Encoder::default(),
             solver: Cadical::new(context, options(purpose)),
             context: *context,
             certified: certificates.map(|certificates| (certificates, Vec::new())),
@@ -69,28 +66,15 @@ impl<'a> Engine<'a> {
         }
     }
 
-    pub fn spent(&self) -> u64 {
-        self.overhead + self.loaded_literals / LITERALS_PER_UNIT + self.ticks / TICKS_PER_UNIT
-    }
-
-    pub fn literals(&mut self, circuit: &Circuit, lits: impl IntoIterator<Item = Lit>) -> Vec<i32> {
-        lits.into_iter()
-            .map(|lit| self.encoder.literal(circuit, lit))
-            .collect()
-    }
-
-    pub fn add_clause(&mut self, literals: impl IntoIterator<Item = i32>) {
-        self.encoder.clauses.extend(literals.into_iter().chain([0]));
-    }
-
-    fn load(&mut self) -> Result<(), Stop> {
-        let clauses = std::mem::take(&mut self.encoder.clauses);
+    /// Takes the encoder's new clauses.
+    pub fn load(&mut self, encoder: &mut Encoder) -> Result<(), Stop> {
+        let clauses = std::mem::take(&mut encoder.clauses);
         self.loaded_literals += clauses.len() as u64;
         if self.loaded_literals * BYTES_PER_LITERAL > self.context.settings.memory {
             return Err(Stop::Memory);
         }
-        if self.encoder.variables() > self.solved_variables {
-            self.solved_variables = self.encoder.variables();
+        if encoder.variables() > self.solved_variables {
+            self.solved_variables = encoder.variables();
             self.solver.resize(self.solved_variables);
         }
         for batch in clauses.chunks(BATCH) {
@@ -106,21 +90,18 @@ impl<'a> Engine<'a> {
     }
 
     /// Eliminates what variables it can, but for those of `kept`.
-    pub fn simplify(&mut self, kept: &[i32]) -> Result<(), Stop> {
-        self.load()?;
+    pub fn simplify(&mut self, kept: &[i32]) {
         kept.iter().for_each(|&literal| self.solver.freeze(literal));
         self.solver.simplify(1);
-        Ok(())
     }
 
     /// `clause`, unless it is empty, also holds for this call alone.
-    pub fn solve(
+    pub fn decide(
         &mut self,
         assumptions: &[i32],
         clause: &[i32],
         budget: Option<u64>,
     ) -> Result<Verdict, Stop> {
-        self.load()?;
         assumptions
             .iter()
             .for_each(|&literal| self.solver.assume(literal));
@@ -164,27 +145,33 @@ impl<'a> Engine<'a> {
         self.solver.get_statistic_value(name) as u64
     }
 
-    /// The value in the last model of an input, or of a gate that has literals both ways. One that no clause mentions is false.
-    pub fn holds(&mut self, input: Lit) -> bool {
-        match self
-            .encoder
-            .existing(input)
-            .filter(|literal| literal.abs() <= self.solved_variables)
-        {
-            Some(literal) => (self.solver.val(literal.abs()) > 0) == (literal > 0),
-            None => input.is_negated(),
-        }
-    }
-
     /// Whether the last refutation used this assumption.
     pub fn failed(&mut self, assumption: i32) -> bool {
         self.solver.failed(assumption)
     }
 
-    /// Whether the clauses are known to make this input false.
-    pub fn refutes(&self, input: Lit) -> bool {
-        self.encoder.existing(input).is_some_and(|literal| {
-            literal.abs() <= self.solved_variables && self.solver.fixed(literal) < 0
-        })
+    /// Whether the clauses are known to make this literal false.
+    pub fn refutes(&self, literal: i32) -> bool {
+        literal.abs() <= self.solved_variables && self.solver.fixed(literal) < 0
+    }
+}
+
+impl ClauseSolver for Engine<'_> {
+    fn solve(
+        &mut self,
+        encoder: &mut Encoder,
+        assumptions: &[i32],
+        budget: Option<u64>,
+    ) -> Result<Verdict, Stop> {
+        self.load(encoder)?;
+        self.decide(assumptions, &[], budget)
+    }
+
+    fn value(&mut self, variable: i32) -> bool {
+        variable <= self.solved_variables && self.solver.val(variable) > 0
+    }
+
+    fn spent(&self) -> u64 {
+        self.overhead + self.loaded_literals / LITERALS_PER_UNIT + self.ticks / TICKS_PER_UNIT
     }
 }

@@ -1,22 +1,19 @@
 //! Invar's SAT back end: the engines of `invar_symbolic`, and IC3, on CaDiCaL.
 
 mod cadical;
-mod clauses;
 mod dimacs;
-mod distinct;
 mod engine;
 mod ic3;
 mod proof;
-mod solver;
 
 use invar_backend::{Ability, Answer, Backend, Context, Stop};
 use invar_ir::{Mentions, NodeId, Problem};
-use invar_symbolic::{Prover, Purpose, Solver, Solvers};
+use invar_symbolic::{Clausal, Prover, Purpose, Solver, Solvers};
 
 pub use dimacs::dimacs;
+use engine::Engine;
 use ic3::Ic3;
 use proof::Certificates;
-use solver::SatSolver;
 
 pub struct Sat;
 
@@ -61,12 +58,13 @@ struct SatSolvers<'a> {
 
 impl Solvers for SatSolvers<'_> {
     fn solver(&self, purpose: Purpose) -> Box<dyn Solver + '_> {
-        Box::new(SatSolver::new(
+        let certificates = self
+            .certificates
+            .as_ref()
+            .filter(|_| !matches!(purpose, Purpose::Probe | Purpose::Recheck));
+        Box::new(Clausal::new(
             &self.context,
-            purpose,
-            self.certificates
-                .as_ref()
-                .filter(|_| purpose != Purpose::Probe),
+            Engine::new(&self.context, purpose, certificates),
         ))
     }
 

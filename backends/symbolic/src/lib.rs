@@ -6,6 +6,7 @@
 mod blast;
 mod btor2;
 mod circuit;
+mod clausal;
 mod explore;
 mod liveness;
 mod refine;
@@ -20,6 +21,7 @@ use invar_backend::{Ability, Context, Progress, Stop};
 pub use blast::{Blaster, Coding};
 pub use btor2::btor2;
 pub use circuit::{Circuit, Gate, Lit};
+pub use clausal::{Clausal, ClauseSolver, Encoder};
 pub use liveness::Lasso;
 pub use search::{assert_bounded, options, solve};
 pub use sequential::{Register, Sequential};

@@ -73,6 +73,8 @@ pub enum Purpose {
     Enumeration,
     /// The step of an induction.
     Induction,
+    /// One check that repeats another solver's refutation.
+    Recheck,
     /// Many small checks whose refutations prove nothing about the problem.
     Probe,
 }

@@ -36,6 +36,15 @@ pub struct Transition {
     pub constraint: NodeId,
 }
 
+impl From<NodeId> for Transition {
+    fn from(constraint: NodeId) -> Self {
+        Self {
+            definitions: Vec::new(),
+            constraint,
+        }
+    }
+}
+
 impl Transition {
     pub fn assert_in(&self, graph: &mut Graph, solver: &mut dyn Solver) -> Result<(), Stop> {
         self.definitions

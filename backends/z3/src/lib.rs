@@ -3,12 +3,15 @@
 //! The engines are those of `invar-symbolic`; this crate is the solver beneath them. Words stay
 //! words. Numbers are bit-vectors sized from their intervals, unless the problem has one without
 //! bounds: then all are integers, and quantifiers over functions are instantiated (`instances`).
+//! Arithmetic among small numbers is far easier in unary, so such a problem is given as clauses.
 
+mod clauses;
 mod encode;
 mod instances;
 mod model;
 mod number;
 mod script;
+mod session;
 mod solver;
 mod term;
 
@@ -17,9 +20,10 @@ use std::thread;
 use std::time::Duration;
 
 use invar_backend::{Ability, Answer, Backend, Context, Outcome, Stop};
-use invar_ir::Problem;
+use invar_ir::{Element, NodeId, Op, Problem, VarId};
 
 use number::Arithmetic;
+use solver::{UnarySolvers, Z3Solvers};
 
 const CANCEL_POLL: Duration = Duration::from_millis(10);
 
@@ -47,7 +51,7 @@ impl Backend for Z3 {
     fn options(&self) -> Vec<(String, String)> {
         let numbers = (
             "numbers".into(),
-            "`words` (bit-vectors, the default where all numbers have bounds) or `integers`".into(),
+            "`words` (bit-vectors), `integers` or `unary`; the default suits the problem".into(),
         );
         invar_symbolic::options()
             .into_iter()
@@ -56,29 +60,43 @@ impl Backend for Z3 {
     }
 
     fn solve(&self, problem: &Problem, context: &Context) -> Answer {
-        let solve = || {
-            let arithmetic = match context.settings.options.get("numbers").map(String::as_str) {
-                None | Some("words") => arithmetic_for(problem),
-                Some("integers") => Arithmetic::Integers,
-                Some(other) => {
-                    return Err(Stop::Refused(format!(
-                        "`numbers` is `words` or `integers`, not `{other}`"
-                    )));
-                }
-            };
-            in_own_context(context, || {
-                invar_symbolic::solve(
-                    problem,
+        let with = |arithmetic| {
+            invar_symbolic::solve(
+                problem,
+                context,
+                &Z3Solvers {
                     context,
-                    &solver::Z3Solvers {
-                        context,
-                        arithmetic,
-                    },
-                )
-            })
+                    arithmetic,
+                },
+            )
         };
-        solve().unwrap_or_else(|stop| Outcome::from(stop).into())
+        let in_unary = || invar_symbolic::solve(problem, context, &UnarySolvers(context));
+        let solve = || match context.settings.options.get("numbers").map(String::as_str) {
+            Some("unary") if arithmetic_for(problem) == Arithmetic::Words => in_unary(),
+            None if computes_with_small_numbers(problem) => in_unary(),
+            None | Some("words" | "unary") => with(arithmetic_for(problem)),
+            Some("integers") => with(Arithmetic::Integers),
+            Some(other) => Outcome::from(Stop::Refused(format!(
+                "`numbers` is `words`, `integers` or `unary`, not `{other}`"
+            )))
+            .into(),
+        };
+        in_own_context(context, solve).unwrap_or_else(|stop| Outcome::from(stop).into())
     }
+}
+
+/// Whether it adds unknown numbers, and stores nothing but truth values and small numbers.
+fn computes_with_small_numbers(problem: &Problem) -> bool {
+    const MOST_VALUES: u128 = 16;
+    let graph = &problem.graph;
+    let is_small = |var: VarId| {
+        graph[var].range.size() <= MOST_VALUES
+            && !matches!(graph[var].sort.element(), Element::Bits(_))
+    };
+    let is_sum = |id: NodeId| graph[id].op == Op::Add && !graph.is_literal(graph[id].args[1]);
+    arithmetic_for(problem) == Arithmetic::Words
+        && problem.stored().all(is_small)
+        && graph.cone(problem.roots()).into_iter().any(is_sum)
 }
 
 fn arithmetic_for(problem: &Problem) -> Arithmetic {

@@ -1,27 +1,22 @@
-//! Z3 behind the solver trait that unrolling and induction are written over.
-//!
-//! Finite problems go to Z3's finite-domain solver, whose budget is a number of conflicts and which
-//! resumes where it stopped. Problems with integers go to its general solver, which can run long
-//! without a conflict: there the budget is Z3's resource count, and since a search that is cut
-//! short at an arbitrary point may leave the solver unsound, the next check starts afresh with
-//! twice the budget.
+//! Z3 at word level, behind the solver trait that unrolling and induction are written over.
 
 use std::collections::HashMap;
 
 use invar_backend::{Context, Stop};
 use invar_ir::{Graph, Mentions, NodeId, Value, VarId};
-use invar_symbolic::{Purpose, Solver, Solvers, Verdict};
+use invar_symbolic::{Clausal, Purpose, Solver, Solvers, Verdict};
+use z3::Model;
 use z3::ast::Bool;
-use z3::{Model, Params, SatResult, StatisticsValue};
 
+use crate::clauses::Clauses;
 use crate::encode::Encoder;
 use crate::instances::{Instances, Lemma};
 use crate::model;
 use crate::number::Arithmetic;
+use crate::session::Session;
 use crate::term::{Term, all};
 
-/// Roughly the resource count of one conflict, and of one round of instances.
-const CONFLICT_COST: u64 = 100;
+/// Roughly the resource count of one round of instances.
 const ROUND_COST: u64 = 5_000;
 const FIRST_BUDGET: u64 = 500_000;
 const MOST_ROUNDS: usize = 2_000;
@@ -35,19 +30,26 @@ pub struct Z3Solvers<'a> {
     pub arithmetic: Arithmetic,
 }
 
+/// Solvers that give Z3 clauses.
+pub struct UnarySolvers<'a>(pub &'a Context<'a>);
+
+impl Solvers for UnarySolvers<'_> {
+    fn solver(&self, _: Purpose) -> Box<dyn Solver + '_> {
+        Box::new(Clausal::new(self.0, Clauses::new(self.0)))
+    }
+}
+
 impl Solvers for Z3Solvers<'_> {
     fn solver(&self, _: Purpose) -> Box<dyn Solver + '_> {
         Box::new(Z3Solver {
             context: self.context,
             encoder: Encoder::new(self.arithmetic, self.arithmetic == Arithmetic::Words),
             instances: Instances::default(),
-            session: None,
-            assertions: Vec::new(),
+            session: Session::new(self.context, self.arithmetic == Arithmetic::Words),
             switches: HashMap::new(),
             small_switches: HashMap::new(),
             model: None,
             least_budget: FIRST_BUDGET,
-            spent: 0,
         })
     }
 
@@ -57,26 +59,17 @@ impl Solvers for Z3Solvers<'_> {
     }
 }
 
-struct Session {
-    solver: z3::Solver,
-    /// How many of the assertions it holds.
-    held: usize,
-    budget: Option<u64>,
-}
-
 struct Z3Solver<'a> {
     context: &'a Context<'a>,
     encoder: Encoder,
     instances: Instances,
-    session: Option<Session>,
-    assertions: Vec<Bool>,
+    session: Session<'a>,
     /// For each formula that has been assumed, an unknown that implies it.
     switches: HashMap<NodeId, Bool>,
     /// The same for each bound on each number of unbounded unknowns.
     small_switches: HashMap<(i128, usize), Bool>,
     model: Option<Model>,
     least_budget: u64,
-    spent: u64,
 }
 
 impl Z3Solver<'_> {
@@ -85,7 +78,7 @@ impl Z3Solver<'_> {
         let term = self
             .encoder
             .term(graph, lemma.0, &|| self.context.is_cancelled());
-        self.assertions.append(&mut self.encoder.domain);
+        self.session.assertions.append(&mut self.encoder.domain);
         term
     }
 
@@ -93,72 +86,8 @@ impl Z3Solver<'_> {
         self.encoder.arithmetic == Arithmetic::Words
     }
 
-    fn configured(&self, solver: z3::Solver, held: usize, budget: Option<u64>) -> Session {
-        let clamped = |amount: u64| u32::try_from(amount).unwrap_or(u32::MAX).max(1);
-        let mut params = Params::new();
-        params.set_bool("ctrl_c", false);
-        params.set_u32("max_memory", clamped(self.context.settings.memory >> 20));
-        match self.is_finite() {
-            true => params.set_u32(
-                "max_conflicts",
-                budget.map_or(u32::MAX, |budget| clamped(budget / CONFLICT_COST)),
-            ),
-            false => params.set_u32("rlimit", budget.map_or(0, clamped)),
-        }
-        solver.set_params(&params);
-        Session {
-            solver,
-            held,
-            budget,
-        }
-    }
-
-    /// One call of Z3, which keeps the model if there is one.
     fn decide(&mut self, assumptions: &[Bool], budget: Option<u64>) -> Result<Verdict, Stop> {
-        let mut session = match self.session.take() {
-            Some(session) if session.budget == budget => session,
-            Some(session) => self.configured(session.solver, session.held, budget),
-            None if self.is_finite() => self.configured(
-                z3::Solver::new_for_logic("QF_FD").unwrap_or_default(),
-                0,
-                budget,
-            ),
-            None => self.configured(z3::Solver::new(), 0, budget),
-        };
-        let solver = &session.solver;
-        self.assertions[session.held..]
-            .iter()
-            .for_each(|assertion| solver.assert(assertion));
-        session.held = self.assertions.len();
-        let before = resource_count(solver);
-        let result = solver.check_assumptions(assumptions);
-        let used = resource_count(solver).saturating_sub(before);
-        self.spent += used.max(CONFLICT_COST);
-        invar_symbolic::pulse(self.context)?;
-        let verdict = match result {
-            SatResult::Unsat => Verdict::Unsat,
-            SatResult::Sat => {
-                self.model = solver.get_model();
-                Verdict::Sat
-            }
-            SatResult::Unknown => match solver.get_reason_unknown().unwrap_or_default() {
-                reason if reason.contains("memory") => return Err(Stop::Memory),
-                reason if reason.contains("conflicts") => Verdict::Undecided,
-                _ if !self.is_finite()
-                    && budget.is_some_and(|budget| used >= budget.min(u32::MAX.into())) =>
-                {
-                    return Ok(Verdict::Undecided);
-                }
-                reason => {
-                    return Err(Stop::GaveUp(format!(
-                        "Z3 could not decide it: {}",
-                        reason.trim_matches(['(', ')'])
-                    )));
-                }
-            },
-        };
-        self.session = Some(session);
-        Ok(verdict)
+        self.session.decide(assumptions, budget, &mut self.model)
     }
 
     /// Looks for a model in which the unbounded numbers are small, and drops the `limits` that
@@ -198,7 +127,7 @@ impl Z3Solver<'_> {
         budget: Option<u64>,
     ) -> Result<Verdict, Stop> {
         let (deadline, mut limits) = (
-            budget.map(|budget| self.spent.saturating_add(budget)),
+            budget.map(|budget| self.session.spent.saturating_add(budget)),
             &SMALL[..],
         );
         for _ in 0..MOST_ROUNDS {
@@ -215,7 +144,7 @@ impl Z3Solver<'_> {
             } else if !self.correct(graph)? {
                 return Ok(Verdict::Sat);
             }
-            if deadline.is_some_and(|deadline| self.spent > deadline) {
+            if deadline.is_some_and(|deadline| self.session.spent > deadline) {
                 return Ok(Verdict::Undecided);
             }
         }
@@ -230,10 +159,11 @@ impl Z3Solver<'_> {
         let corrections = self.instances.corrections(graph, &mut self.encoder, model);
         invar_symbolic::pulse(self.context)?;
         let corrections = corrections?;
-        self.spent += ROUND_COST * corrections.len() as u64;
+        self.session.spent += ROUND_COST * corrections.len() as u64;
         for (lemma, truth, consequence) in &corrections {
             let formula = self.term(graph, *lemma)?.formula().clone();
-            self.assertions
+            self.session
+                .assertions
                 .push(if *truth { formula } else { !formula }.implies(consequence));
         }
         Ok(!corrections.is_empty())
@@ -241,7 +171,7 @@ impl Z3Solver<'_> {
 
     fn switch_for(&mut self, formula: &Bool) -> Bool {
         let switch = Bool::fresh_const("assumed");
-        self.assertions.push(switch.implies(formula));
+        self.session.assertions.push(switch.implies(formula));
         switch
     }
 }
@@ -249,7 +179,7 @@ impl Z3Solver<'_> {
 impl Solver for Z3Solver<'_> {
     fn assert(&mut self, graph: &mut Graph, formula: NodeId) -> Result<(), Stop> {
         let term = self.term(graph, (formula, 0))?;
-        self.assertions.push(term.formula().clone());
+        self.session.assertions.push(term.formula().clone());
         Ok(())
     }
 
@@ -315,15 +245,6 @@ impl Solver for Z3Solver<'_> {
     }
 
     fn spent(&self) -> u64 {
-        self.spent
-    }
-}
-
-/// The count belongs to Z3's context, so it includes the work of other solvers.
-fn resource_count(solver: &z3::Solver) -> u64 {
-    match solver.get_statistics().value("rlimit count") {
-        Some(StatisticsValue::UInt(count)) => count.into(),
-        Some(StatisticsValue::Double(count)) => count as u64,
-        None => 0,
+        self.session.spent
     }
 }

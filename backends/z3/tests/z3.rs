@@ -20,6 +20,11 @@ fn conforms_on_words() {
 }
 
 #[test]
+fn conforms_in_unary() {
+    assert_conforms("unary");
+}
+
+#[test]
 fn conforms_on_integers() {
     assert_conforms("integers");
 }

@@ -2,9 +2,10 @@
 
 use invar_backend::{Context, Stop};
 use invar_ir::{NodeId, Problem};
-use invar_symbolic::{Circuit, Coding, Gate, Lit, Purpose, Sequential, Verdict};
+use invar_symbolic::{Circuit, Coding, Encoder, Gate, Lit, Purpose, Sequential, Verdict};
 use rustc_hash::FxHashMap;
 
+use super::gates::GateSolver;
 use crate::engine::Engine;
 use crate::proof::Certificates;
 
@@ -68,17 +69,18 @@ impl Machine {
         self.next[&Lit::of_gate(lit.index())].negated_if(lit.is_negated())
     }
 
-    pub fn engine<'a>(
+    pub fn solver<'a>(
         &self,
         context: &Context<'a>,
         facts: &[Lit],
         certificates: Option<&'a Certificates>,
-    ) -> Engine<'a> {
-        let mut engine = Engine::new(context, Purpose::Probe, certificates);
-        engine
-            .encoder
-            .assert(&self.circuit, facts.iter().copied().chain([self.domain]));
-        engine
+    ) -> GateSolver<'a> {
+        let mut encoder = Encoder::default();
+        encoder.assert(&self.circuit, facts.iter().copied().chain([self.domain]));
+        GateSolver {
+            encoder,
+            engine: Engine::new(context, Purpose::Probe, certificates),
+        }
     }
 
     /// Checks with fresh solvers that no first state is in the cubes, and that no step from outside
@@ -101,7 +103,7 @@ impl Machine {
             &[!now, self.before_goal, self.step, next],
         ] {
             if self
-                .engine(context, facts, certificates)
+                .solver(context, facts, certificates)
                 .solve(&[], &[], None)?
                 != Verdict::Unsat
             {

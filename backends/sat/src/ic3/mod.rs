@@ -5,6 +5,7 @@
 //! the states that stand in the way (Hassan, Bradley and Somenzi). When a frame equals the next it
 //! is an invariant. A path to the goal is only reported: bounded search finds a shortest one.
 
+mod gates;
 mod machine;
 mod queries;
 

@@ -1,10 +1,10 @@
 //! The questions that IC3 asks about single steps, and the solvers that answer them.
 
 use invar_backend::{Context, Stop};
-use invar_symbolic::{Lit, Verdict};
+use invar_symbolic::{ClauseSolver, Lit, Verdict};
 
+use super::gates::GateSolver;
 use super::machine::{Cube, Machine};
-use crate::engine::Engine;
 
 /// For each question asked before the first turn.
 const FIRST_BUDGET: u64 = 10_000;
@@ -19,10 +19,10 @@ pub(super) enum Reply {
 
 pub(super) struct Queries<'a> {
     pub machine: Machine,
-    first_states: Engine<'a>,
+    first_states: GateSolver<'a>,
     /// For steps from a first state, and for steps from the later frames.
-    steppers: [Engine<'a>; 2],
-    lifter: Engine<'a>,
+    steppers: [GateSolver<'a>; 2],
+    lifter: GateSolver<'a>,
     /// For each frame from 1: a literal that turns on its lemmas and those of later frames.
     switches: Vec<i32>,
     /// The stepper that was asked last.
@@ -38,14 +38,14 @@ impl<'a> Queries<'a> {
             step,
             ..
         } = machine;
-        let engine = |facts: &[Lit]| machine.engine(context, facts, None);
+        let solver = |facts: &[Lit]| machine.solver(context, facts, None);
         let mut queries = Self {
-            first_states: engine(&[init]),
+            first_states: solver(&[init]),
             steppers: [
-                engine(&[init, before_goal, step]),
-                engine(&[before_goal, step]),
+                solver(&[init, before_goal, step]),
+                solver(&[before_goal, step]),
             ],
-            lifter: engine(&[before_goal]),
+            lifter: solver(&[before_goal]),
             machine,
             switches: Vec::new(),
             last: 0,
@@ -61,13 +61,13 @@ impl<'a> Queries<'a> {
             .chain(machine.latches.iter().chain(&machine.inputs).copied())
             .collect();
         let [first, later] = &mut queries.steppers;
-        for (engine, extra) in [
+        for (solver, extra) in [
             (first, [machine.reaches_goal; 2]),
             (later, [machine.reaches_goal; 2]),
             (&mut queries.lifter, [!machine.reaches_goal, !step]),
         ] {
-            let kept = engine.literals(&machine.circuit, visible.iter().copied().chain(extra));
-            engine.simplify(&kept)?;
+            let kept = solver.literals(&machine.circuit, visible.iter().copied().chain(extra));
+            solver.simplify(&kept)?;
         }
         Ok(queries)
     }
@@ -76,7 +76,7 @@ impl<'a> Queries<'a> {
         self.steppers
             .iter()
             .chain([&self.first_states, &self.lifter])
-            .map(Engine::spent)
+            .map(|solver| solver.engine.spent())
             .sum()
     }
 
@@ -131,13 +131,13 @@ impl<'a> Queries<'a> {
 
     /// Literals of the cube that no first state satisfies together, if there are such.
     pub fn apart_from_init(&mut self, cube: &[Lit]) -> Result<Option<Cube>, Stop> {
-        let engine = &mut self.first_states;
-        if let Some(&lit) = cube.iter().find(|&&lit| engine.refutes(lit)) {
+        let solver = &mut self.first_states;
+        if let Some(&lit) = cube.iter().find(|&&lit| solver.refutes(lit)) {
             return Ok(Some(vec![lit]));
         }
-        let literals = engine.literals(&self.machine.circuit, cube.iter().copied());
-        let apart = engine.solve(&literals, &[], None)? == Verdict::Unsat;
-        Ok(apart.then(|| core(engine, cube, &literals)))
+        let literals = solver.literals(&self.machine.circuit, cube.iter().copied());
+        let apart = solver.solve(&literals, &[], None)? == Verdict::Unsat;
+        Ok(apart.then(|| core(solver, cube, &literals)))
     }
 
     /// Whether a step leads from the frame to the goal.
@@ -170,13 +170,13 @@ impl<'a> Queries<'a> {
         wanted: &[Lit],
     ) -> Result<(Verdict, Vec<i32>), Stop> {
         self.last = frame.min(1);
-        let (engine, circuit) = (&mut self.steppers[self.last], &self.machine.circuit);
-        let literals = engine.literals(circuit, wanted.iter().copied());
-        let outside = engine.literals(circuit, outside.iter().map(|&lit| !lit));
+        let (solver, circuit) = (&mut self.steppers[self.last], &self.machine.circuit);
+        let literals = solver.literals(circuit, wanted.iter().copied());
+        let outside = solver.literals(circuit, outside.iter().map(|&lit| !lit));
         let switch = frame.checked_sub(1).map(|at| self.switches[at]);
         let assumptions: Vec<i32> = switch.into_iter().chain(literals.iter().copied()).collect();
         Ok((
-            engine.solve(&assumptions, &outside, Some(self.budget))?,
+            solver.solve(&assumptions, &outside, Some(self.budget))?,
             literals,
         ))
     }
@@ -218,10 +218,10 @@ impl<'a> Queries<'a> {
     }
 }
 
-fn core(engine: &mut Engine, cube: &[Lit], assumptions: &[i32]) -> Cube {
+fn core(solver: &mut GateSolver, cube: &[Lit], assumptions: &[i32]) -> Cube {
     cube.iter()
         .zip(assumptions)
-        .filter(|&(_, &literal)| engine.failed(literal))
+        .filter(|&(_, &literal)| solver.engine.failed(literal))
         .map(|(&lit, _)| lit)
         .collect()
 }

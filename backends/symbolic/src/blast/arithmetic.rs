@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use invar_ir::Interval;
 
+use super::ladder;
 use super::number::{Number, Shape, constant_bits, signed_width};
 use crate::circuit::{Circuit, Lit};
 
@@ -81,6 +82,11 @@ pub(super) fn add(circuit: &mut Circuit, terms: &[Rc<Number>], range: Interval) 
             tallies.concat(),
         );
     }
+    if let [a, b] = open[..]
+        && let Some(sum) = ladder::sum(circuit, a, b).and_then(|sum| sum.shifted(offset))
+    {
+        return sum;
+    }
     // Each partial sum has at most so many values, within so wide a range.
     let small = open.iter().try_fold((1u128, 1u128), |(count, size), term| {
         let (pairs, size) = (
@@ -107,6 +113,11 @@ pub(super) fn multiply(
 ) -> Rc<Number> {
     if let (Some(lits), Some(-1)) = (a.as_tally(), b.as_constant()) {
         return Number::from_tally(-a.range.hi, lits.into_iter().map(|lit| !lit).collect());
+    }
+    if b.as_constant() == Some(-1)
+        && let Some(negated) = a.negated(circuit)
+    {
+        return negated;
     }
     if fits_a_table(a, b) {
         return tabulate(circuit, a, b, |x, y| x * y);
@@ -162,6 +173,9 @@ pub(super) fn extreme(
     greatest: bool,
     range: Interval,
 ) -> Rc<Number> {
+    if let Some(extreme) = ladder::extreme(circuit, [a, b], greatest, range) {
+        return extreme;
+    }
     if fits_a_table(a, b) && a.count().min(b.count()) == 1 {
         return tabulate(circuit, a, b, if greatest { i128::max } else { i128::min });
     }
@@ -203,6 +217,9 @@ pub(super) fn select(circuit: &mut Circuit, cases: &[(Lit, Rc<Number>)]) -> Rc<N
             .sum::<u128>()
             .min(range.size())
     };
+    if let Some(selected) = ladder::select(circuit, cases, range) {
+        return selected;
+    }
     if cases.iter().all(|case| case.1.is_unary()) && (widest == 1 || values() <= MOST_CASES) {
         let mut triples = Vec::new();
         for (condition, number) in cases {
@@ -258,31 +275,7 @@ pub(super) fn at_most(circuit: &mut Circuit, a: &Number, b: &Number) -> Lit {
     } else if !comparable_in_unary(a, b, common) {
         return a.at_most_in_binary(circuit, b);
     }
-    let (if_true, if_false) = (exceeds_by(circuit, b, a, 0), !exceeds_by(circuit, a, b, 1));
-    circuit.twin(if_true, if_false)
-}
-
-/// `high >= low + gap`, as one implication between ladders for each value of `low`.
-fn exceeds_by(circuit: &mut Circuit, high: &Number, low: &Number, gap: i128) -> Lit {
-    let values: Vec<i128> = match &low.shape {
-        Shape::Cases(cases) => cases.iter().map(|case| case.0).collect(),
-        _ => (low.range.lo..=low.range.hi).collect(),
-    };
-    let mut rungs = Vec::new();
-    for value in values
-        .into_iter()
-        .filter(|value| value + gap > high.range.lo)
-    {
-        let implication = [
-            !low.at_least(circuit, value),
-            high.at_least(circuit, value + gap),
-        ];
-        rungs.push(circuit.or(implication));
-        if value + gap > high.range.hi {
-            break;
-        }
-    }
-    circuit.and(rungs)
+    ladder::exceeds(circuit, b, a, 0)
 }
 
 pub(super) fn equal(circuit: &mut Circuit, a: &Number, b: &Number) -> Lit {

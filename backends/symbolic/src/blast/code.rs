@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use invar_ir::{Graph, Interval, NodeId, Op, Sort};
 
+use super::ladder;
 use super::number::{Number, constant_bits, signed_width};
 use crate::circuit::{Circuit, Lit};
 
@@ -43,6 +44,7 @@ impl Code {
         let computed_with = || variable.is_some_and(|id| is_computed_with(graph, id, 3));
         match (coding, range.size()) {
             (_, ..=2) => Code::Ladder,
+            (Coding::ByUse, ..=ladder::MOST_VALUES) if computed_with() => Code::Ladder,
             (Coding::ByUse, ..=MOST_ONE_HOT) => Code::OneHot,
             (Coding::ByUse, ..=MOST_UNARY) if !computed_with() => Code::Ladder,
             _ => {

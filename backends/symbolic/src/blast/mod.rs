@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod code;
+mod ladder;
 mod number;
 mod operators;
 mod term;

@@ -24,6 +24,8 @@ pub(super) enum Shape {
 pub(super) struct Number {
     pub range: Interval,
     pub shape: Shape,
+    /// Whether its cases are made from its ladder, rather than the other way round.
+    pub is_ordered: bool,
     /// For each case: whether the number is that value or more.
     ladder: OnceCell<Vec<Lit>>,
     binary: OnceCell<Vec<Lit>>,
@@ -62,6 +64,7 @@ impl Number {
         Rc::new(Self {
             range,
             shape,
+            is_ordered: false,
             ladder: OnceCell::new(),
             binary: OnceCell::new(),
         })
@@ -90,17 +93,35 @@ impl Number {
 
     /// `rungs[i]` says that the number exceeds `lo + i`, and implies the rungs before it.
     pub fn from_ladder(circuit: &mut Circuit, lo: i128, rungs: &[Lit]) -> Rc<Self> {
+        let sure = rungs
+            .iter()
+            .rposition(|&rung| rung == Lit::TRUE)
+            .map_or(0, |at| at + 1);
+        let (lo, rungs) = (lo + sure as i128, &rungs[sure..]);
+        let rungs = rungs
+            .split(|&rung| rung == Lit::FALSE)
+            .next()
+            .unwrap_or(rungs);
         let ladder = [&[Lit::TRUE], rungs, &[Lit::FALSE]].concat();
         let cases = (lo..)
             .zip(ladder.windows(2))
             .map(|(value, pair)| (value, circuit.and([pair[0], !pair[1]])))
             .collect();
-        let number = Self::new(
-            Interval::new(lo, lo + rungs.len() as i128),
-            Shape::Cases(cases),
-        );
-        number.ladder.get_or_init(|| ladder);
-        number
+        Self::with_ladder(cases, ladder.into(), true)
+    }
+
+    fn with_ladder(
+        cases: Vec<(i128, Lit)>,
+        ladder: OnceCell<Vec<Lit>>,
+        is_ordered: bool,
+    ) -> Rc<Self> {
+        Rc::new(Self {
+            range: Interval::new(cases[0].0, cases[cases.len() - 1].0),
+            shape: Shape::Cases(cases),
+            is_ordered,
+            ladder,
+            binary: OnceCell::new(),
+        })
     }
 
     /// `bits` is two's complement, of any width, of a number within `range`.
@@ -276,18 +297,33 @@ impl Number {
                 self.range.lo + offset,
                 totalizer.borrow().lits.clone(),
             )),
-            Shape::Cases(cases) => Some(Rc::new(Self {
-                range: Interval::new(self.range.lo + offset, self.range.hi + offset),
-                shape: Shape::Cases(
-                    cases
-                        .iter()
-                        .map(|&(value, lit)| (value + offset, lit))
-                        .collect(),
-                ),
-                ladder: self.ladder.clone(),
-                binary: OnceCell::new(),
-            })),
+            Shape::Cases(cases) => {
+                let moved = cases.iter().map(|&(value, lit)| (value + offset, lit));
+                Some(Self::with_ladder(
+                    moved.collect(),
+                    self.ladder.clone(),
+                    self.is_ordered,
+                ))
+            }
         }
+    }
+
+    /// The number's negative, with the same literals; `None` unless it has cases.
+    pub fn negated(&self, circuit: &mut Circuit) -> Option<Rc<Self>> {
+        let Shape::Cases(cases) = &self.shape else {
+            return None;
+        };
+        let ladder = cases
+            .iter()
+            .rev()
+            .map(|case| !self.at_least(circuit, case.0 + 1));
+        let ladder: Vec<Lit> = ladder.collect();
+        let mirrored = cases.iter().rev().map(|&(value, lit)| (-value, lit));
+        Some(Self::with_ladder(
+            mirrored.collect(),
+            ladder.into(),
+            self.is_ordered,
+        ))
     }
 
     pub fn decode(&self, holds: &mut dyn FnMut(Lit) -> bool) -> i128 {

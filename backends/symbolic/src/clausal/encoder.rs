@@ -3,8 +3,10 @@
 //! A gate that is used once needs no variable: its clauses are merged into those of its user. A gate
 //! that is asserted becomes a constant for whatever is encoded after it.
 
-use invar_symbolic::{Circuit, Gate, Lit};
 use smallvec::{SmallVec, smallvec};
+
+use super::ClauseSolver;
+use crate::{Circuit, Gate, Lit};
 
 /// The variable that is always true.
 const TRUE: i32 = 1;
@@ -22,7 +24,7 @@ struct State {
     defined: [bool; 2],
 }
 
-pub(crate) struct Encoder {
+pub struct Encoder {
     states: Vec<State>,
     variables: i32,
     /// Each stands for the clauses that say "the prefix or this".
@@ -66,6 +68,15 @@ impl Encoder {
             .get(lit.index())
             .filter(|state| state.literal != 0)
             .map(|state| signed(state.literal, lit))
+    }
+
+    /// The value in the solver's model of an input, or of a gate that has literals both ways. One
+    /// that has no literal is false.
+    pub fn holds(&self, input: Lit, solver: &mut impl ClauseSolver) -> bool {
+        match self.existing(input) {
+            Some(literal) => solver.value(literal.abs()) == (literal > 0),
+            None => input.is_negated(),
+        }
     }
 
     /// A literal that implies `lit`, and can be true wherever `lit` is.

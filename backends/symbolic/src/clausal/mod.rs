@@ -1,16 +1,36 @@
-//! A solver of IR formulas: blasted to gates, encoded as clauses, decided by CaDiCaL.
+//! A solver of IR formulas, made from a solver of clauses: they are blasted to gates, and those encoded.
+
+mod distinct;
+mod encoder;
 
 use invar_backend::{Context, Stop};
 use invar_ir::{Cell, Graph, NodeId, Op, Sort, Value, VarId};
-use invar_symbolic::{Blaster, Coding, Gate, Lit, Purpose, Solver, Verdict};
 
-use crate::distinct::used_values;
-use crate::engine::Engine;
-use crate::proof::Certificates;
+use crate::{Blaster, Coding, Gate, Lit, Solver, Verdict};
+use distinct::used_values;
+pub use encoder::Encoder;
 
-pub(crate) struct SatSolver<'a> {
+/// An incremental solver of clauses, whose literals are those of DIMACS.
+pub trait ClauseSolver {
+    /// Takes the encoder's new clauses, and then decides as [`Solver::check`] does.
+    fn solve(
+        &mut self,
+        encoder: &mut Encoder,
+        assumptions: &[i32],
+        budget: Option<u64>,
+    ) -> Result<Verdict, Stop>;
+
+    /// In the last model. A variable that no clause mentions may be either.
+    fn value(&mut self, variable: i32) -> bool;
+
+    /// As [`Solver::spent`].
+    fn spent(&self) -> u64;
+}
+
+pub struct Clausal<'a, S> {
     blaster: Blaster<'a>,
-    pub engine: Engine<'a>,
+    pub encoder: Encoder,
+    solver: S,
     /// The values of the first gates in the last model.
     values: Vec<bool>,
 }
@@ -43,15 +63,12 @@ fn fixed_cell(graph: &Graph, fact: NodeId) -> Option<(Cell, i128)> {
     }
 }
 
-impl<'a> SatSolver<'a> {
-    pub fn new(
-        context: &Context<'a>,
-        purpose: Purpose,
-        certificates: Option<&'a Certificates>,
-    ) -> Self {
+impl<'a, S> Clausal<'a, S> {
+    pub fn new(context: &Context<'a>, solver: S) -> Self {
         Self {
             blaster: Blaster::new(Coding::ByUse, context),
-            engine: Engine::new(context, purpose, certificates),
+            encoder: Encoder::default(),
+            solver,
             values: Vec::new(),
         }
     }
@@ -69,13 +86,12 @@ impl<'a> SatSolver<'a> {
     /// Also asserts that the new variables' inputs spell values.
     fn require(&mut self, lits: impl IntoIterator<Item = Lit>) {
         let domain = self.blaster.take_domain();
-        self.engine
-            .encoder
+        self.encoder
             .assert(&self.blaster.circuit, lits.into_iter().chain(domain));
     }
 }
 
-impl Solver for SatSolver<'_> {
+impl<S: ClauseSolver> Solver for Clausal<'_, S> {
     /// Facts that fix a cell or define a variable come first, so that it gets no inputs and the
     /// gates that read it fold.
     fn assert(&mut self, graph: &mut Graph, formula: NodeId) -> Result<(), Stop> {
@@ -129,22 +145,22 @@ impl Solver for SatSolver<'_> {
                 Gate::And(parts) if !lit.is_negated() && !circuit.is_shared(lit) => {
                     pending.extend(parts)
                 }
-                _ => literals.push(self.engine.encoder.literal(circuit, lit)),
+                _ => literals.push(self.encoder.literal(circuit, lit)),
             }
         }
         self.values.clear();
-        self.engine.solve(&literals, &[], budget)
+        self.solver.solve(&mut self.encoder, &literals, budget)
     }
 
     fn value(&mut self, graph: &Graph, var: VarId) -> Result<Value, Stop> {
         Ok(self
             .blaster
             .decode_with(graph, var, &mut self.values, |input| {
-                self.engine.holds(input)
+                self.encoder.holds(input, &mut self.solver)
             }))
     }
 
     fn spent(&self) -> u64 {
-        self.engine.spent()
+        self.solver.spent()
     }
 }

@@ -7,11 +7,18 @@
 
 use std::collections::BTreeMap;
 
+use invar_backend::Stop;
 use invar_ir::{Element, Graph, Mentions, NodeId, Op, Problem, Sort, VarId};
 use num_integer::Integer;
 
+use crate::refine::Refiner;
+use crate::unroll::{Transition, Unrolling};
+use crate::{Purpose, Solver, Solvers, Verdict};
+
 /// Laws among numbers with fewer values are left to IC3, which they would only slow down.
 const FEWEST_VALUES: u128 = 64;
+/// In the units of [`Solver::spent`].
+const CROSS_CHECK_BUDGET: u64 = 20_000;
 const MOST_COUNTERS: usize = 64;
 /// How many operators of one update are looked into.
 const MOST_OPERATORS: u32 = 256;
@@ -241,4 +248,35 @@ pub(super) fn conservation_laws(system: &mut Problem) -> Vec<NodeId> {
         }
     }
     laws
+}
+
+/// Lets fresh solvers look, for a short while, for a first state or a step that breaks the laws.
+/// Sums are hard for them, so their failing to decide is no objection.
+pub(super) fn cross_check(
+    system: &Problem,
+    laws: &[NodeId],
+    solvers: &dyn Solvers,
+) -> Result<(), Stop> {
+    let mut path = Unrolling::new(system.clone());
+    let before = path.system.graph.and(laws.iter().copied());
+    let (init, background, step) = (path.init(), path.background(), path.extend());
+    let after = path.at(1, before);
+    let graph = &mut path.system.graph;
+    let broken_at_first = graph.and_not(init, before);
+    let (holding, broken) = (graph.and([background, before]), graph.not(after));
+    for facts in [
+        vec![broken_at_first.into()],
+        vec![holding.into(), step, broken.into()],
+    ] {
+        let mut solver = Refiner::new(solvers, Purpose::Recheck);
+        facts
+            .iter()
+            .try_for_each(|fact: &Transition| fact.assert_in(graph, &mut solver))?;
+        if solver.check(graph, &[], Some(CROSS_CHECK_BUDGET))? == Verdict::Sat {
+            return Err(Stop::Failed(
+                "a fresh solver rejected a conservation law".into(),
+            ));
+        }
+    }
+    Ok(())
 }

@@ -2,14 +2,15 @@
 //!
 //! A shortest path to the goal repeats no state and meets the goal only at its end. If no such
 //! stretch of k steps starts in a first state, or none ends in the goal, then no witness has k steps
-//! or more. States are required to differ only where a model repeats one.
+//! or more. States are required to differ only where a model repeats one. A fresh solver confirms
+//! the last refutation.
 
 use invar_backend::Stop;
 use invar_ir::{NodeId, Problem};
 use rustc_hash::FxHashMap;
 
 use crate::refine::Refiner;
-use crate::unroll::Unrolling;
+use crate::unroll::{Transition, Unrolling};
 use crate::{Attempt, Prover, Purpose, Solver, Solvers, Verdict};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +26,9 @@ pub(super) struct Induction<'a> {
     background: NodeId,
     path: Unrolling,
     solver: Refiner<'a>,
+    solvers: &'a dyn Solvers,
+    /// All that the solver has been told.
+    told: Vec<Transition>,
     overhead: u64,
 }
 
@@ -35,7 +39,7 @@ impl<'a> Induction<'a> {
         goal: NodeId,
         solvers: &'a dyn Solvers,
     ) -> Result<Self, Stop> {
-        let (mut path, mut solver) = (
+        let (mut path, solver) = (
             Unrolling::new(system),
             Refiner::new(solvers, Purpose::Induction),
         );
@@ -49,15 +53,43 @@ impl<'a> Induction<'a> {
         } else {
             path.init()
         };
-        solver.assert(&mut path.system.graph, start)?;
-        Ok(Self {
+        let mut induction = Self {
             anchor,
             goal,
             background,
             path,
             solver,
+            solvers,
+            told: Vec::new(),
             overhead: 0,
-        })
+        };
+        induction.tell(start.into())?;
+        Ok(induction)
+    }
+
+    fn tell(&mut self, fact: Transition) -> Result<(), Stop> {
+        fact.assert_in(&mut self.path.system.graph, &mut self.solver)?;
+        self.told.push(fact);
+        Ok(())
+    }
+
+    /// Has a fresh solver refute the same stretch.
+    fn confirm(&mut self, goal: &[NodeId]) -> Result<(), Stop> {
+        let (mut fresh, graph) = (
+            Refiner::new(self.solvers, Purpose::Recheck),
+            &mut self.path.system.graph,
+        );
+        for fact in &self.told {
+            fact.assert_in(graph, &mut fresh)?;
+        }
+        goal.iter()
+            .try_for_each(|&goal| fresh.assert(graph, goal))?;
+        match fresh.check(graph, &[], None)?.decided()? {
+            Verdict::Unsat => Ok(()),
+            _ => Err(Stop::Failed(
+                "a fresh solver rejected the step of an induction".into(),
+            )),
+        }
     }
 
     /// Rules out the model, by forbidding its repeats or else by asking for a longer path.
@@ -78,9 +110,8 @@ impl<'a> Induction<'a> {
         let mut holding = NodeId::TRUE;
         if repeats.is_empty() {
             repeats.push(self.path.at(steps, self.goal));
-            self.path
-                .extend()
-                .assert_in(&mut self.path.system.graph, &mut self.solver)?;
+            let step = self.path.extend();
+            self.tell(step)?;
             holding = self.path.at(steps + 1, self.background);
         }
         let graph = &mut self.path.system.graph;
@@ -88,7 +119,7 @@ impl<'a> Induction<'a> {
         let wanted = graph.and_not(holding, forbidden);
         self.overhead +=
             (graph.node_count() - nodes + steps * (self.path.system.state.len() + 1)) as u64;
-        self.solver.assert(graph, wanted)
+        self.tell(wanted.into())
     }
 }
 
@@ -102,7 +133,7 @@ impl Prover for Induction<'_> {
         {
             Verdict::Undecided => Ok(Attempt::Open),
             Verdict::Sat => self.strengthen().map(|()| Attempt::Open),
-            Verdict::Unsat => Ok(Attempt::Proved {
+            Verdict::Unsat => self.confirm(goal.as_slice()).map(|()| Attempt::Proved {
                 base: steps as u64,
                 method: match (self.anchor, steps) {
                     (Anchor::FirstState, _) => {

@@ -4,7 +4,7 @@ use invar_backend::Stop;
 use invar_ir::Problem;
 
 use super::bounded::Bounded;
-use super::conserved::conservation_laws;
+use super::conserved::{conservation_laws, cross_check};
 use super::induction::{Anchor, Induction};
 use super::options::{Method, Options};
 use super::target::Target;
@@ -48,6 +48,7 @@ pub(super) struct Provers<'a> {
     entries: Vec<Entry<'a>>,
     /// The number of projections and the cost that the provers know of.
     known: (usize, Option<i128>),
+    has_checked_laws: bool,
     /// A proof that waits for the search to reach its base.
     proof: Option<(u64, String)>,
 }
@@ -79,6 +80,7 @@ impl<'a> Provers<'a> {
             symmetry_cells: options.symmetry_cells,
             entries,
             known: (0, None),
+            has_checked_laws: false,
             proof: None,
         }
     }
@@ -128,6 +130,9 @@ impl<'a> Provers<'a> {
             let (mut system, target) = Target::of(self.problem, self.symmetry_cells)?;
             let goal = target.remaining(&mut system, &search.found)?;
             let laws = conservation_laws(&mut system);
+            if !laws.is_empty() && !std::mem::replace(&mut self.has_checked_laws, true) {
+                cross_check(&system, &laws, self.solvers)?;
+            }
             system.invariants.extend(laws);
             entry.sunk += system.graph.node_count() as u64 / 4;
             entry.prover = match entry.method {
