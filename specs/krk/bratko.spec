@@ -78,19 +78,16 @@ const Mating = ImmediateMate + ReadyToMate
 const Preparing = RookHome + RookSafe + RookSafeSmallBoards
 const Basic = Step - Mating - Preparing
 
-pred fits[s: Step, p: Position, m: Move] {
-  some q: played[p, m] {
-    whiteMove[p, m, q]
-    not stalemate[q] or FLAW = SqueezeToStalemate and s = Squeeze
-    s = ImmediateMate implies mate[q]
-    else s = ReadyToMate implies ready[q]
-    else m.kind = KingBy implies kingFits[s, p, q, m.x != 0 and m.y != 0]
-    else rookFits[s, p, q, m.kind = RookToFile implies Files else Ranks]
-  }
+pred fits[s: Step, p, q: Position] {
+  whiteMove[p, q]
+  not stalemate[q] or FLAW = SqueezeToStalemate and s = Squeeze
+  s = ImmediateMate implies mate[q]
+  else s = ReadyToMate implies ready[q]
+  else kingMove[p, q] and kingFits[s, p, q] or some i: Axis | rookMove[p, q, i] and rookFits[s, p, q, i]
 }
 
-pred kingFits[s: Step, p, q: Position, diagonal: bool] {
-  s in (diagonal implies ApproachDiag + KeepRoomDiag else ApproachNonDiag + KeepRoomNonDiag)
+pred kingFits[s: Step, p, q: Position] {
+  s in ((all i: Axis | q.king.along[i] != p.king.along[i]) implies ApproachDiag + KeepRoomDiag else ApproachNonDiag + KeepRoomNonDiag)
   not exposed[q]
   cornerGuard[p, q]
   s in ApproachDiag + ApproachNonDiag
@@ -108,16 +105,12 @@ pred rookFits[s: Step, p, q: Position, i: Axis] {
   }
 }
 
-pred possible[s: Step, p: Position] { some m: Moves | fits[s, p, m] }
+pred possible[s: Step, p: Position] { some m: Moves, q: played[p, m] | fits[s, p, q] }
 
 // The first step that some move fits.
 fun stepOf[p: Position]: set Step { { s: Step | possible[s, p] and no t: s.prevs | possible[t, p] } }
 
 // No other squeeze leaves less room.
-pred tightest[p: Position, m: Move] {
-  no other: RookMoves | fits[Squeeze, p, other] and room[played[p, other]] < room[played[p, m]]
-}
+pred tightest[p, q: Position] { no m: RookMoves, r: played[p, m] | fits[Squeeze, p, r] and room[r] < room[q] }
 
-pred permitted[p: Position, m: Move] {
-  some s: stepOf[p] | fits[s, p, m] and (s = Squeeze implies tightest[p, m])
-}
+pred permitted[p, q: Position] { some s: stepOf[p] | fits[s, p, q] and (s = Squeeze implies tightest[p, q]) }

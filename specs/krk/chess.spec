@@ -45,20 +45,33 @@ pred legalForWhite[p: Position] { legalForBlack[p] and not inCheck[p] }
 
 // ---- Black's moves ----
 
-// Where the black king gets by the step (x, y), if he may take it. He may take the rook.
-fun blackStep[p: Position, x, y: -1..1]: lone Square {
-  { s: offset[p.foe, y, x] | (x != 0 or y != 0) and safe[p, s] }
+// The black king may go to `s`. He may take the rook.
+pred blackMove[p: Position, s: Square] {
+  s != p.foe and touching[p.foe, s]
+  not touching[p.king, s]
+  not inCheck[Position[p.king, p.rook, s]]
 }
 
-pred safe[p: Position, s: Square] { not touching[p.king, s] and not inCheck[Position[p.king, p.rook, s]] }
-
-pred blackCanMove[p: Position] { some x, y: -1..1 | some blackStep[p, x, y] }
+pred blackCanMove[p: Position] { some x, y: -1..1 | some s: offset[p.foe, y, x] | blackMove[p, s] }
 
 pred mate[p: Position] { inCheck[p] and not blackCanMove[p] }
 pred stalemate[p: Position] { not inCheck[p] and not blackCanMove[p] }
 
-// ---- White's moves: the king by (x, y), or the rook to file x or to rank y ----
+// ---- White's moves, from `p` to `q` ----
 
+pred kingMove[p, q: Position] { q.rook = p.rook and q.king != p.king and touching[p.king, q.king] }
+
+// The rook moves along the axis `i`.
+pred rookMove[p, q: Position, i: Axis] {
+  q.king = p.king
+  q.rook.along[i] != p.rook.along[i] and q.rook.across[i] = p.rook.across[i]
+  not between[p.rook, p.king, q.rook]
+  not between[p.rook, p.foe, q.rook]
+}
+
+pred whiteMove[p, q: Position] { legalForBlack[q] and (kingMove[p, q] or some i: Axis | rookMove[p, q, i]) }
+
+// What White can try: the king by (x, y), or the rook to file x or to rank y.
 enum Kind { KingBy, RookToFile, RookToRank }
 record Move { kind: Kind, x, y: -1..N - 1 }
 
@@ -73,14 +86,4 @@ fun played[p: Position, m: Move]: lone Position {
   m.kind = KingBy implies Position[offset[p.king, m.y, m.x], p.rook, p.foe]
   else m.kind = RookToFile implies Position[p.king, Square[p.rook.row, m.x], p.foe]
   else Position[p.king, Square[m.y, p.rook.col], p.foe]
-}
-
-// The move `m` legally leads from `p` to `q`.
-pred whiteMove[p: Position, m: Move, q: Position] {
-  legalForBlack[q]
-  m.kind != KingBy implies {
-    q.rook != p.rook
-    not between[p.rook, p.king, q.rook]
-    not between[p.rook, p.foe, q.rook]
-  }
 }

@@ -15,15 +15,13 @@ init { turn = White and legalForWhite[now] }
 
 trans white[m: Moves] {
   turn = White and whiteRook != blackKing
-  permitted[now, m]
-  whiteKing' = played[now, m].king
-  whiteRook' = played[now, m].rook
+  some q: played[now, m] | permitted[now, q] and whiteKing' = q.king and whiteRook' = q.rook
   turn' = Black
 }
 
 trans black[x, y: -1..1] {
   turn = Black
-  blackKing' = blackStep[now, x, y]
+  some s: offset[blackKing, y, x] | blackMove[now, s] and blackKing' = s
   turn' = White
 }
 

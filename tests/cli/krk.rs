@@ -11,19 +11,17 @@ const FILES: [(&str, &str); 3] = [
     ),
 ];
 
-/// True lemmas with one round too few, and a theorem with too few lemmas.
+/// True lemmas with one round too few.
 const FALSE_LEMMAS: &str = "
 check F1 { after after not plays[Preparing] }
-check F2 { room[now] > 3 and (plays[Basic]; plays[Basic]) implies measure'' < measure }
-check F3 { room[now] <= 3 implies not (plays[Basic]; plays[Basic]; plays[Basic]) }
-check WithoutL3 { always (deadlock implies over and mate[now]) } using only L1
+check F2 { room[now] > 3 and (roundOf[Basic]; roundOf[Basic]) implies measure'' < measure }
+check F3 { room[now] <= 3 implies not (roundOf[Basic]; roundOf[Basic]; plays[Basic]) }
 ";
 
+const LEMMAS: &str = include_str!("../../specs/krk/lemmas.spec");
+
 fn study() -> Folder {
-    let folder = Folder::with(
-        "lemmas.spec",
-        include_str!("../../specs/krk/lemmas.spec").to_owned() + FALSE_LEMMAS,
-    );
+    let folder = Folder::with("lemmas.spec", LEMMAS.to_owned() + FALSE_LEMMAS);
     for (name, text) in FILES {
         folder.write(name, text);
     }
@@ -69,11 +67,33 @@ fn false_lemmas_are_shown_on_a_board() {
 }
 
 #[test]
+fn the_lemmas_and_the_theorems_are_proved() {
+    let study = study();
+    study.write("lemmas.spec", LEMMAS);
+    for backend in ["sat", "z3"]
+        .into_iter()
+        .take(1 + usize::from(cfg!(feature = "z3")))
+    {
+        study
+            .run(&format!("check lemmas.spec --set N=4 -b {backend}"))
+            .exits(0)
+            .says("rests on L8 (proved)");
+    }
+}
+
+#[test]
 fn a_theorem_needs_its_lemmas() {
     let study = study();
-    study
-        .run("check lemmas.spec EndsInMate --set N=4")
-        .exits(0)
-        .says("rests on L2");
-    study.run("check lemmas.spec WithoutL3 --set N=4").exits(3);
+    for (theorem, all, too_few) in [
+        ("EndsInMate", "only L1, L2, L3", "only L1, L2"),
+        ("EndsInMate", "only L1, L2, L3", "only L1, L3"),
+        ("Ends", "L6, L8, L9", "L6, L9"),
+        ("Ends", "L6, L8, L9", "L8, L9"),
+    ] {
+        study.write("fewer.spec", LEMMAS.replace(all, too_few));
+        study
+            .run(&format!("check fewer.spec {theorem} --set N=4 -b sat"))
+            .exits(3)
+            .says("Where the proof fails");
+    }
 }
