@@ -28,6 +28,7 @@
 pub mod backends;
 mod check;
 mod limits;
+mod loaders;
 mod options;
 pub mod report;
 mod solve;
@@ -38,7 +39,8 @@ pub use backends::Backends;
 pub use check::Checker;
 pub use invar_compiler as compiler;
 pub use limits::big_thread;
+pub use loaders::{FileLoader, Overlay};
 pub use options::{Instances, Options};
 pub use solve::Activity;
-pub use spec::{FileLoader, Rejection, Spec};
+pub use spec::{Rejection, Spec};
 pub use verdict::*;

@@ -70,6 +70,11 @@ pub(crate) struct Limits<'a> {
 }
 
 impl Limits<'_> {
+    fn is_late(&self) -> bool {
+        self.deadline
+            .is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
     /// Runs `work` until it ends or is left behind, calling `tick` now and then.
     pub fn supervise<T: Send + 'static>(
         &self,
@@ -78,6 +83,8 @@ impl Limits<'_> {
     ) -> Result<T, Reason> {
         if self.interrupt.load(Ordering::Relaxed) {
             return Err(Reason::Interrupted);
+        } else if self.is_late() {
+            return Err(Reason::Timeout);
         }
         let halt = Arc::new(Halt::default());
         let (sender, receiver) = mpsc::channel();
@@ -102,10 +109,7 @@ impl Limits<'_> {
             least_resident = least_resident.min(resident);
             let reason = if self.interrupt.load(Ordering::Relaxed) {
                 Reason::Interrupted
-            } else if self
-                .deadline
-                .is_some_and(|deadline| Instant::now() >= deadline)
-            {
+            } else if self.is_late() {
                 Reason::Timeout
             } else if resident > self.memory.max(least_resident + least_resident / 16) {
                 Reason::Memory

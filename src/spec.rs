@@ -1,40 +1,16 @@
 //! A model that has been read and type-checked.
 
 use std::fmt;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use invar_compiler::Span;
 use invar_compiler::diagnostic::Diagnostic;
 use invar_compiler::loader::{Loader, Sources};
-use invar_compiler::model::{Command, CommandId, CommandKind, Expr, ExprKind, Model, ScopeClause};
+use invar_compiler::model::{Command, CommandId, Model};
 use itertools::Itertools;
 
-/// Reads modules and pictures from the file system.
-pub struct FileLoader;
-
-impl Loader for FileLoader {
-    fn read(&self, path: &Path) -> io::Result<String> {
-        std::fs::read_to_string(path)
-    }
-}
-
-/// One file in memory, and the rest on disk.
-struct Overlay {
-    path: PathBuf,
-    text: String,
-}
-
-impl Loader for Overlay {
-    fn read(&self, path: &Path) -> io::Result<String> {
-        if path == self.path {
-            Ok(self.text.clone())
-        } else {
-            FileLoader.read(path)
-        }
-    }
-}
+use crate::{FileLoader, Overlay};
 
 /// A model, ready for a [`crate::Checker`]. It is cheap to clone.
 #[derive(Clone)]
@@ -80,10 +56,8 @@ impl Spec {
 
     /// Takes `text` as the contents of `path`, whose extension picks the language.
     pub fn from_text(path: impl AsRef<Path>, text: impl Into<String>) -> Result<Self, Rejection> {
-        let overlay = Overlay {
-            path: path.as_ref().into(),
-            text: text.into(),
-        };
+        let mut overlay = Overlay::default();
+        overlay.set(path.as_ref(), Some(text.into()));
         Self::open_with(path, &[], Arc::new(overlay))
     }
 
@@ -133,32 +107,13 @@ impl Spec {
     /// constants and start.
     pub fn with_blank_command(&self) -> (Self, CommandId) {
         let mut model = Model::clone(&self.model);
-        let span = Span::default();
+        let strings = model.commands.iter().map(|command| &command.strings);
         model.commands.push(Command {
-            name: "explore".into(),
-            span,
-            kind: CommandKind::Run,
-            body: Expr::new(ExprKind::Bool(true), span, 0),
-            scope: ScopeClause::default(),
-            strings: model
-                .commands
-                .iter()
-                .map(|command| command.strings.clone())
-                .min_by_key(Vec::len)
+            strings: strings
+                .min_by_key(|it| it.len())
+                .cloned()
                 .unwrap_or_default(),
-            steps: None,
-            moves: None,
-            counting: None,
-            guided: None,
-            decreases: Vec::new(),
-            every: None,
-            opening: None,
-            lemmas_only: false,
-            using: Vec::new(),
-            with: Vec::new(),
-            from: None,
-            distinct: Vec::new(),
-            expect: Vec::new(),
+            ..Command::anything("explore".into(), Span::default())
         });
         let command = CommandId(model.commands.len() as u32 - 1);
         (self.with_model(model), command)

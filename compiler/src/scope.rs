@@ -18,6 +18,7 @@ const DEFAULT_SCOPE: u32 = 3;
 const DEFAULT_BIT_WIDTH: u32 = 4;
 const DEFAULT_LONGEST_SEQ: u32 = 4;
 const MAX_BIT_WIDTH: u32 = 30;
+const MAX_STRINGS: u32 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SigScope {
@@ -100,6 +101,10 @@ pub fn infer(
                     .with_help(format!("write `exactly {size} String`")),
             );
         }
+        Some((entry, size)) if size > MAX_STRINGS => {
+            let message = format!("the scope of `String` can be at most {MAX_STRINGS}");
+            return Err(Diagnostic::error(entry.span, message));
+        }
         strings => strings.map(|(_, size)| size),
     };
     Ok(Scope {
@@ -128,7 +133,7 @@ fn only_entry<'a>(
 
 /// Whether nothing that the command can reach speaks of time.
 fn is_static(model: &Model, command: &Command) -> bool {
-    if model.variables().next().is_some() || model.has_transitions() {
+    if !model.is_static() {
         return false;
     }
     let facts = model.facts.iter().map(|fact| &fact.body);

@@ -9,9 +9,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::ast::{Dialect, ItemKind, Module};
-use crate::lexer::{
-    Kind, Token, is_operator_word, is_paragraph_word, is_reserved_word, is_temporal_word,
-};
+use crate::lexer::{Kind, Token};
+use crate::words::{is_operator_word, is_paragraph_word, is_reserved_word, is_temporal_word};
 
 pub(crate) struct Filtered {
     pub text: String,

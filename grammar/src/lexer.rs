@@ -5,6 +5,7 @@ use std::ops::Range;
 use pest::unicode::{CURRENCY_SYMBOL, XID_CONTINUE, XID_START};
 
 use crate::markdown::code_ranges;
+use crate::words::{is_operator_word, is_reserved_word, is_temporal_word};
 
 pub(crate) const PRIMES: [char; 4] = ['\'', '’', '‘', '′'];
 pub(crate) const LINE_BREAKS: [char; 2] = ['\n', '\r'];
@@ -67,46 +68,6 @@ impl Token<'_> {
     pub fn column(&self, text: &str) -> usize {
         self.start - text[..self.start].rfind(LINE_BREAKS).map_or(0, |at| at + 1)
     }
-}
-
-/// The keywords of every version of Alloy.
-#[rustfmt::skip]
-pub(crate) fn is_reserved_word(word: &str) -> bool {
-    matches!(
-        word,
-        "abstract" | "all" | "and" | "as" | "assert" | "but" | "check" | "disj" | "else" | "enum" | "exactly" | "expect"
-            | "extends" | "fact" | "for" | "fun" | "iff" | "implies" | "in" | "int" | "let" | "lone" | "module" | "no"
-            | "not" | "one" | "open" | "or" | "pred" | "private" | "run" | "seq" | "set" | "sig" | "some" | "sum"
-    )
-}
-
-/// The keywords that Alloy 6 added.
-#[rustfmt::skip]
-pub(crate) fn is_temporal_word(word: &str) -> bool {
-    matches!(
-        word,
-        "after" | "always" | "before" | "eventually" | "historically" | "once" | "releases" | "since" | "steps"
-            | "triggered" | "until" | "var"
-    )
-}
-
-/// The words that `.spec` adds to expressions.
-pub(crate) fn is_operator_word(word: &str) -> bool {
-    matches!(
-        word,
-        "can" | "must" | "force" | "enabled" | "taken" | "within"
-    )
-}
-
-/// The words that `.spec` adds to paragraphs and commands.
-#[rustfmt::skip]
-pub(crate) fn is_paragraph_word(word: &str) -> bool {
-    matches!(
-        word,
-        "const" | "type" | "matrix" | "record" | "init" | "trans" | "fair" | "strong" | "reach" | "counting" | "guided"
-            | "decreases" | "every" | "using" | "only" | "with" | "from" | "distinct" | "move" | "moves" | "cost"
-            | "instance" | "instances"
-    )
 }
 
 /// Every token of the code in `text`, comments included.

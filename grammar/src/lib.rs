@@ -10,6 +10,7 @@ mod markdown;
 mod parser;
 mod span;
 mod stack;
+mod words;
 
 pub use ast::Dialect;
 pub use error::SyntaxError;
@@ -17,3 +18,4 @@ pub use format::format;
 pub use parser::{MAX_DEPTH, Parsed, parse, parse_expression};
 pub use span::{FileId, Span};
 pub use stack::{DEEP_STACK, with_deep_stack};
+pub use words::keywords;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::lexer::LINE_BREAKS;
+
 const FENCE: &str = "```";
 const OPENING_FENCE: &str = "```alloy";
 
@@ -10,10 +12,11 @@ pub(crate) fn code_ranges(text: &str) -> Vec<Range<usize>> {
     let mut blocks = Vec::new();
     let mut open = None;
     let mut offset = 0;
-    for line in text.split_inclusive('\n') {
+    for line in text.split_inclusive(LINE_BREAKS) {
         match open {
             None if line.trim_start_matches('\u{FEFF}').trim_end() == OPENING_FENCE => {
-                open = Some(offset + line.len());
+                let end = offset + line.len();
+                open = Some(end + usize::from(text.as_bytes()[end - 1..].starts_with(b"\r\n")));
             }
             Some(start) if line.starts_with(FENCE) => {
                 blocks.push(start..offset);
@@ -33,7 +36,7 @@ pub(crate) fn code_ranges(text: &str) -> Vec<Range<usize>> {
 /// A plain model may quote a fence in a comment; Markdown with front matter never does.
 fn ends_in_comment(text: &str) -> bool {
     let front_matter = text
-        .lines()
+        .split(LINE_BREAKS)
         .next()
         .is_some_and(|line| line.trim_start_matches('\u{FEFF}') == "---");
     !front_matter && text.rfind("/*") > text.rfind("*/")

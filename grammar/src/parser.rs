@@ -70,7 +70,7 @@ impl<'a> Source<'a> {
     pub fn new(text: &'a str, file: FileId, within: &Module) -> Result<Self, SyntaxError> {
         if text.len() > MAX_FILE_BYTES {
             let message = format!("this file is larger than {} MiB", MAX_FILE_BYTES >> 20);
-            return Err(SyntaxError::new(Span::new(file, 0..0), message));
+            return Err(SyntaxError::new(Span::start_of(file), message));
         }
         let tokens = code_tokens(text);
         let mut depth = 0_usize;

@@ -24,6 +24,11 @@ impl Span {
         }
     }
 
+    /// The empty span that stands for what a file has without saying so.
+    pub fn start_of(file: FileId) -> Span {
+        Span::new(file, 0..0)
+    }
+
     /// The smallest span that covers both, which must be in one file.
     #[must_use]
     pub fn to(self, other: Span) -> Span {

@@ -155,7 +155,7 @@ pub fn run(args: &BackendsArgs, named: &[PathBuf]) -> Result<Status, Fault> {
     let conforms = inventory
         .backends
         .get(name)
-        .is_some_and(|backend| plugins::test(backend.as_ref(), &settings, args.json));
+        .is_some_and(|backend| super::conformance::test(backend.as_ref(), &settings, args.json));
     Ok(if conforms {
         Status::Passed
     } else {

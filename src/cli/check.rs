@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use invar::compiler::diagnostic::{Diagnostic, Severity};
-use invar::compiler::model::Model;
+use invar::compiler::diagnostic::Severity;
 use invar::report::{self, Detail};
 use invar::{Instances, Options, Status, Verdict};
 use itertools::Itertools;
 
 use super::args::{CheckArgs, OutputArgs};
+use super::files;
 use super::output::{self, Fault};
 use super::session::{Session, Surroundings};
 
@@ -41,7 +41,7 @@ pub fn run_in(args: &CheckArgs, surroundings: Surroundings) -> Result<Status, Fa
     } else {
         named.into_iter().unique().collect()
     };
-    prepare_files(args, &model)?;
+    files::prepare(args, &model)?;
 
     let OutputArgs {
         json, quiet, full, ..
@@ -77,7 +77,7 @@ pub fn run_in(args: &CheckArgs, surroundings: Surroundings) -> Result<Status, Fa
         });
     session.progress.finish();
 
-    let troubles = write_files(&args.output, &model, &verdicts);
+    let troubles = files::write(&args.output, &model, &verdicts);
     let is_unwritten = troubles
         .iter()
         .any(|trouble| trouble.severity == Severity::Error);
@@ -96,95 +96,11 @@ pub fn run_in(args: &CheckArgs, surroundings: Surroundings) -> Result<Status, Fa
         });
         session.complain(&troubles);
     }
-    Ok(verdicts
-        .iter()
-        .map(Verdict::status)
-        .chain(is_unwritten.then_some(Status::Error))
-        .max()
-        .unwrap_or(Status::Passed))
-}
-
-/// Refuses, before the search, the files that could not or should not be written after it.
-fn prepare_files(args: &CheckArgs, model: &Model) -> Result<(), Fault> {
-    for path in [&args.output.html, &args.output.itf, &args.output.dot]
-        .into_iter()
-        .flatten()
-    {
-        let is_source = |path: PathBuf| {
-            model.sources.iter().any(|(_, source)| {
-                source
-                    .path
-                    .canonicalize()
-                    .is_ok_and(|source| source == path)
-            })
-        };
-        let why = match () {
-            () if !output::folder_of(path).is_dir() => "its folder does not exist",
-            () if path.is_dir() => "it is a folder",
-            () if path.canonicalize().is_ok_and(is_source) => "it is part of the model",
-            () => continue,
-        };
-        return Err(format!("cannot write {}: {why}", path.display()).into());
+    let statuses = verdicts.iter().map(Verdict::status);
+    let status = statuses.chain(is_unwritten.then_some(Status::Error)).max();
+    // Freeing millions of instances takes seconds, which the exit need not wait for.
+    if args.all {
+        std::thread::spawn(|| drop(verdicts));
     }
-    if let Some(folder) = &args.proof {
-        std::fs::create_dir_all(folder)
-            .map_err(|error| format!("cannot make the folder {}: {error}", folder.display()))?;
-    }
-    Ok(())
-}
-
-/// A file that holds one trace gets that of the first command to fail, or else the first that there is.
-fn write_files(args: &OutputArgs, model: &Model, verdicts: &[Verdict]) -> Vec<Diagnostic> {
-    let traces = verdicts
-        .iter()
-        .filter_map(|verdict| Some((verdict, verdict.trace()?)))
-        .collect_vec();
-    let chosen = traces
-        .iter()
-        .min_by_key(|(verdict, _)| verdict.status() == Status::Passed);
-    let files = [
-        args.html
-            .as_ref()
-            .map(|path| (path, Some(report::html(model, verdicts)), false)),
-        args.itf.as_ref().map(|path| {
-            (
-                path,
-                chosen.map(|(verdict, trace)| report::itf::write(model, verdict.command, trace)),
-                true,
-            )
-        }),
-        args.dot.as_ref().map(|path| {
-            (
-                path,
-                chosen.map(|(_, trace)| report::dot(model, trace)),
-                true,
-            )
-        }),
-    ];
-    let write = |(path, text, holds_one): (&PathBuf, Option<String>, bool)| match (
-        text.map(|text| output::save(path, &text)),
-        path.display(),
-    ) {
-        (None, path) => Some(Diagnostic::warning(
-            None,
-            format!("{path} was not written: no command found a trace"),
-        )),
-        (Some(Err(error)), path) => Some(Diagnostic::error(
-            None,
-            format!("cannot write {path}: {error}"),
-        )),
-        (Some(Ok(())), path) => {
-            chosen
-                .filter(|_| holds_one && traces.len() > 1)
-                .map(|(verdict, _)| {
-                    let message = format!(
-                        "{path} holds the trace of `{}`",
-                        model[verdict.command].name
-                    );
-                    Diagnostic::warning(None, message)
-                        .with_help("name a command after the file to get another")
-                })
-        }
-    };
-    files.into_iter().flatten().filter_map(write).collect()
+    Ok(status.unwrap_or(Status::Passed))
 }

@@ -3,8 +3,10 @@
 mod args;
 mod backends;
 mod check;
+mod conformance;
 mod emit;
 mod explore;
+mod files;
 mod fmt;
 mod output;
 mod progress;

@@ -1,11 +1,10 @@
 //! One open file, loaded as a model.
 
-use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use invar::FileLoader;
+use invar::Overlay;
 use invar_compiler::FileId;
 use invar_compiler::diagnostic::Diagnostic;
 use invar_compiler::loader::{Loader, Sources};
@@ -20,30 +19,9 @@ use super::places::Scratch;
 /// The file that was opened is the first of its model.
 pub const ROOT: FileId = FileId(0);
 
-/// The editor's text of the open files, over the file system.
-#[derive(Clone, Default)]
-pub struct Buffers(HashMap<PathBuf, Arc<str>>);
-
-impl Buffers {
-    pub fn set(&mut self, path: &Path, text: Option<String>) {
-        match text {
-            Some(text) => self.0.insert(path.into(), text.into()),
-            None => self.0.remove(path),
-        };
-    }
-}
-
-impl Loader for Buffers {
-    fn read(&self, path: &Path) -> io::Result<String> {
-        self.0
-            .get(path)
-            .map_or_else(|| FileLoader.read(path), |text| Ok(text.to_string()))
-    }
-}
-
 /// Notes each path that is tried, since a module that is missing now may be written later.
 struct Watcher<'b> {
-    buffers: &'b Buffers,
+    buffers: &'b Overlay,
     tried: Mutex<Vec<PathBuf>>,
 }
 
@@ -76,7 +54,7 @@ impl Analysis {
         path: &Path,
         uri: Uri,
         version: i32,
-        buffers: &Buffers,
+        buffers: &Overlay,
         scratch: Arc<Scratch>,
     ) -> Self {
         let watcher = Watcher {

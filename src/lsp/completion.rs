@@ -1,18 +1,12 @@
 //! The names that can stand at the cursor.
 
+use invar::Overlay;
 use invar_compiler::resolve::{Definition, DefinitionKind, built_in_names, library_names};
-use invar_grammar::Dialect;
+use invar_grammar::keywords;
 use itertools::Itertools;
 use lsp_types::{CompletionItem, CompletionItemKind, CompletionTextEdit, TextEdit};
 
-use super::analysis::{Analysis, Buffers, ROOT};
-
-const ALLOY_WORDS: &str = "abstract after all always and as assert before but check disj else enum eventually exactly expect \
-    extends fact for fun historically iff implies in let lone module no not once one open or pred private releases run seq set \
-    sig since some steps sum this triggered until var";
-
-const SPEC_WORDS: &str = "can const cost counting decreases distinct enabled fair force from guided init instances matrix moves \
-    must reach record strong taken trans type using with within";
+use super::analysis::{Analysis, ROOT};
 
 fn is_name_char(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
@@ -28,7 +22,7 @@ fn item(label: &str, kind: CompletionItemKind, rank: u8) -> CompletionItem {
 }
 
 impl Analysis {
-    pub fn completions(&self, offset: u32, buffers: &Buffers) -> Vec<CompletionItem> {
+    pub fn completions(&self, offset: u32, buffers: &Overlay) -> Vec<CompletionItem> {
         let before = &self.text()[..offset as usize];
         let stem = before.trim_end_matches(is_name_char);
         let line = before
@@ -132,11 +126,7 @@ impl Analysis {
             );
         }
         if members.is_none() && !is_member {
-            let words = ALLOY_WORDS.split(' ').chain(
-                SPEC_WORDS
-                    .split(' ')
-                    .filter(|_| self.dialect() == Dialect::Spec),
-            );
+            let words = keywords(self.dialect()).chain(["this"]);
             items.extend(words.map(|word| item(word, CompletionItemKind::KEYWORD, 4)));
         }
         items

@@ -16,12 +16,13 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use invar::Overlay;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, RequestId, Response};
 use lsp_types::notification::{self as told, Notification as _};
 use lsp_types::request::{self as asked, Request as _};
 use lsp_types::*;
 
-use analysis::{Analysis, Buffers};
+use analysis::Analysis;
 use places::Scratch;
 use running::Runner;
 
@@ -38,7 +39,8 @@ struct Document {
 struct Server {
     connection: Connection,
     documents: BTreeMap<PathBuf, Document>,
-    buffers: Buffers,
+    /// The editor's text of the open files.
+    buffers: Overlay,
     scratch: Arc<Scratch>,
     runner: Runner,
 }
@@ -91,7 +93,7 @@ pub fn serve() -> Result<(), Failure> {
     Server {
         connection,
         documents: BTreeMap::new(),
-        buffers: Buffers::default(),
+        buffers: Overlay::default(),
         scratch,
         runner,
     }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use invar::Overlay;
 use invar::report::{self, Detail};
 use invar::{Checker, Options, Spec, Status, Verdict};
 use invar_compiler::diagnostic::Diagnostic;
@@ -18,7 +19,7 @@ use lsp_types::{
 };
 use serde_json::{Value, json};
 
-use super::analysis::{Analysis, Buffers};
+use super::analysis::Analysis;
 use super::places::Scratch;
 use super::{Failure, notification};
 
@@ -90,7 +91,7 @@ impl Runner {
         id: RequestId,
         analysis: Arc<Analysis>,
         name: &str,
-        buffers: Buffers,
+        buffers: Overlay,
         send: impl Fn(Message) + Send + 'static,
     ) -> Result<(), Failure> {
         let model = analysis.model.clone().ok_or("the model has errors")?;
@@ -110,14 +111,17 @@ impl Runner {
         let (request, reports) = (id.clone(), self.reports.clone());
         let thread = invar::big_thread().spawn(move || {
             let verdict = checker.check(&spec, command);
-            let report = console::strip_ansi_codes(&report::verdict(&spec.model, &verdict, Detail::default())).into_owned();
-            announce(&analysis, &spec, &verdict, &report).into_iter().for_each(&send);
-            let shown = reports.filter(|_| report.trim_end().contains('\n')).and_then(|it| it.write(Path::new("report.txt"), &report));
-            if let Some(uri) = shown {
-                let params = ShowDocumentParams { uri, external: None, take_focus: Some(false), selection: None };
-                send(Request::new(format!("report {request}").into(), ShowDocument::METHOD.into(), params).into());
-            }
-            let answer = json!({"outcome": verdict.outcome.name(), "as_hoped": verdict.status() == Status::Passed, "report": report});
+            let report = report::verdict(&spec.model, &verdict, Detail::default());
+            let report = console::strip_ansi_codes(&report);
+            announce(&analysis, &spec, &verdict, &report)
+                .into_iter()
+                .chain(reports.and_then(|it| show(&it, &request, &report)))
+                .for_each(&send);
+            let answer = json!({
+                "outcome": verdict.outcome.name(),
+                "as_hoped": verdict.status() == Status::Passed,
+                "report": report,
+            });
             send(Response::new_ok(request, answer).into());
         })?;
         self.current = Some((id, interrupt, thread));
@@ -129,6 +133,19 @@ impl Drop for Runner {
     fn drop(&mut self) {
         self.stop();
     }
+}
+
+/// Asks the editor to open a report that has more than its first line.
+fn show(scratch: &Scratch, request: &RequestId, report: &str) -> Option<Message> {
+    let report = Some(report).filter(|it| it.trim_end().contains('\n'))?;
+    let params = ShowDocumentParams {
+        uri: scratch.write(Path::new("report.txt"), report)?,
+        external: None,
+        take_focus: Some(false),
+        selection: None,
+    };
+    let id = format!("report {request}").into();
+    Some(Request::new(id, ShowDocument::METHOD.into(), params).into())
 }
 
 /// The report's first line as a message and as a mark on the command, and the whole of it in the log.

@@ -6,12 +6,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use invar_compiler::eval::Names;
 use invar_compiler::instance::{Atom, Grid, Relation, Trace};
-use invar_compiler::model::{Model, Mult, SigId, Stored};
+use invar_compiler::model::{Model, SigId, Stored};
 use itertools::Itertools;
 
-use super::view::value;
-use invar_compiler::eval::Names;
+use super::view::{has_one_owner, value};
 
 /// Larger matrices, and wider values, are listed and not drawn.
 const MOST_CELLS: u32 = 10_000;
@@ -131,7 +131,7 @@ impl Painter<'_> {
     }
 
     fn layers(&self, stored: Stored) -> Vec<Layer> {
-        let has_one_owner = matches!(stored, Stored::Field(field) if self.model[self.model[field].sig].mult == Mult::One);
+        let has_one_owner = has_one_owner(self.model, stored);
         let tuples = |relation: &'_ Relation| {
             relation
                 .iter()

@@ -4,26 +4,35 @@ use std::collections::BTreeMap;
 
 use invar_compiler::Span;
 use invar_compiler::diagnostic::{Diagnostic, Severity};
+use invar_compiler::eval::Names;
 use invar_compiler::instance::{Atom, Relation, Step, Trace};
 use invar_compiler::loader::Sources;
 use invar_compiler::model::Model;
 use itertools::Itertools;
 use serde::Serialize;
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::diagnostic::Place;
-use super::text::{distinct_values, headline, kind_name, scope};
+use super::headline::{headline, scope};
+use super::text::{distinct_values, listed};
 use super::view::unique_name;
 use crate::{EvidenceKind, Exploration, Lemma, Outcome, Reason, Status, Verdict};
-use invar_compiler::eval::Names;
 
 #[derive(Serialize)]
 struct Document {
     #[serde(flatten)]
     exploration: Option<Space>,
-    commands: Vec<Value>,
+    commands: Vec<Command>,
     diagnostics: Vec<Value>,
+}
+
+#[derive(Serialize)]
+struct Command {
+    #[serde(flatten)]
+    summary: Value,
+    /// As text, which is many times smaller than a [`Value`].
+    instances: Option<Vec<Box<RawValue>>>,
 }
 
 /// Counts of states are numbers of any size, which a [`Value`] cannot hold.
@@ -76,7 +85,7 @@ pub fn exploration(
     let number = |count: &num_bigint::BigUint| {
         RawValue::from_string(count.to_string()).expect("digits are a JSON number")
     };
-    let mut summary = command(model, verdict);
+    let mut summary = command(model, verdict).summary;
     let kept = [
         "backend",
         "outcome",
@@ -163,7 +172,7 @@ fn diagnostic(sources: &Sources, diagnostic: &Diagnostic) -> Value {
     value
 }
 
-fn command(model: &Model, verdict: &Verdict) -> Value {
+fn command(model: &Model, verdict: &Verdict) -> Command {
     let command = &model[verdict.command];
     let reason = if let Outcome::Unknown(reason) = &verdict.outcome {
         Some(reason)
@@ -171,7 +180,7 @@ fn command(model: &Model, verdict: &Verdict) -> Value {
         None
     };
     let witnesses = || {
-        verdict.traces.iter().map(|trace| {
+        listed(verdict).iter().map(|trace| {
             let mut value = witness(model, trace);
             if !command.distinct.is_empty() {
                 let names = Names::new(model, trace);
@@ -197,10 +206,10 @@ fn command(model: &Model, verdict: &Verdict) -> Value {
         why.as_object_mut().map(|keys| keys.remove("severity"));
         why
     });
-    json!({
+    let summary = json!({
         "index": verdict.command.0,
         "name": command.name,
-        "kind": kind_name(command.kind),
+        "kind": command.kind.keyword(),
         "backend": verdict.backend,
         "outcome": verdict.outcome.name(),
         "complete": verdict.complete,
@@ -231,8 +240,12 @@ fn command(model: &Model, verdict: &Verdict) -> Value {
         "explanation": explanation,
         "evidence": evidence,
         "witness": witnesses().next(),
-        "instances": is_listed.then(|| witnesses().collect_vec()),
-    })
+    });
+    let as_text = |witness| to_raw_value(&witness).expect("every key is a string");
+    Command {
+        summary,
+        instances: is_listed.then(|| witnesses().map(as_text).collect()),
+    }
 }
 
 fn reason_name(reason: &Reason) -> &'static str {

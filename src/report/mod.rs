@@ -3,6 +3,7 @@
 mod board;
 mod diagnostic;
 mod graph;
+mod headline;
 mod html;
 mod instance;
 pub mod itf;
@@ -15,10 +16,10 @@ mod words;
 
 pub use diagnostic::diagnostic;
 pub use graph::dot;
+pub(crate) use headline::scope;
 pub use html::html;
 pub use instance::state;
 pub use layout::{counted, grouped};
-pub(crate) use text::scope;
 pub use text::{Detail, exploration, summary, verdict};
 pub use trace::{changes, trace};
 pub use words::step;

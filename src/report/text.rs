@@ -1,22 +1,26 @@
 //! Verdicts as text for a terminal.
 
 use std::fmt::Write;
+use std::sync::Arc;
 use std::time::Duration;
 
 use console::style;
 use invar_compiler::diagnostic::Severity;
 use invar_compiler::eval::Evaluator;
-use invar_compiler::instance::{Trace, World};
-use invar_compiler::model::{CommandKind, ExprKind, Model, Mult, SigKind, Stored};
+use invar_compiler::eval::Names;
+use invar_compiler::instance::Trace;
+use invar_compiler::model::{CommandKind, Model};
 use itertools::Itertools;
 
 use super::diagnostic::{diagnostic, explanation};
+use super::headline::{for_scope, headline};
 use super::instance::join_blocks;
 use super::layout::{columns, counted, grouped, table};
 use super::trace;
-use super::view::declaration;
 use crate::{EvidenceKind, Exploration, Lemma, Outcome, Reason, Status, Verdict};
-use invar_compiler::eval::Names;
+
+/// Of a list that was cut short, no more instances are shown, so that the report keeps to the limit too.
+const MOST_SO_FAR: usize = 1000;
 
 /// How much a report says.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,142 +33,11 @@ pub struct Detail {
     pub timed: bool,
 }
 
-pub(super) fn kind_name(kind: CommandKind) -> &'static str {
-    match kind {
-        CommandKind::Run => "run",
-        CommandKind::Check => "check",
-        CommandKind::Reach => "reach",
-    }
-}
-
-/// The sizes that an answer is limited to, if there are any.
-pub(crate) fn scope(model: &Model, world: &World) -> Option<String> {
-    let is_chosen = |sig: &&invar_compiler::model::SigId| {
-        let only_fixed_children = model[**sig].is_abstract
-            && model
-                .children(**sig)
-                .map(|child| model[child].mult)
-                .dedup()
-                .eq([Mult::One]);
-        matches!(model[**sig].kind, SigKind::TopLevel)
-            && model[**sig].mult != Mult::One
-            && !only_fixed_children
-            && !model[**sig].is_meta
-    };
-    let sigs = world.scope.sigs.iter().filter(|(sig, _)| is_chosen(sig));
-    let sizes = sigs.map(|(&sig, scope)| {
-        format!(
-            "{}{} {}",
-            if scope.exact { "exactly " } else { "" },
-            scope.size,
-            model[sig].name
-        )
-    });
-    let fields = invar_compiler::model::FieldId::all(model).map(Stored::Field);
-    let bounds = fields
-        .chain(invar_compiler::model::GlobalId::all(model).map(Stored::Global))
-        .filter_map(|stored| declaration(model, stored));
-    let stores_ints = { bounds }.any(|bound| {
-        bound
-            .shape
-            .exprs()
-            .iter()
-            .any(|expr| matches!(*expr.kind, ExprKind::Ints))
-    });
-    let ints = stores_ints.then(|| {
-        let half = 1i128 << world.scope.bit_width >> 1;
-        format!("Int from {} to {}", -half, half - 1)
-    });
-    Some(sizes.chain(ints).join(", ")).filter(|text| !text.is_empty())
-}
-
-/// What the answer is, in a few words.
-pub(super) fn headline(model: &Model, verdict: &Verdict) -> String {
-    let command = &model[verdict.command];
-    let noun = match command.kind {
-        CommandKind::Check => "counterexample",
-        CommandKind::Run => "instance",
-        CommandKind::Reach if verdict.count.is_some() => "state",
-        CommandKind::Reach => "path",
-    };
-    let unit = if command.moves.is_some() {
-        "move"
-    } else {
-        "step"
-    };
-    let within = verdict
-        .bound
-        .filter(|_| !verdict.complete)
-        .map(|bound| format!(" within {}", counted(bound, unit)))
-        .unwrap_or_default();
-    let scope = verdict
-        .world
-        .as_ref()
-        .and_then(|world| scope(model, world))
-        .map(|scope| format!(", for {scope}"))
-        .unwrap_or_default();
-    match (&verdict.outcome, verdict.count) {
-        (Outcome::Found, Some(count)) => format!("{}{within}", counted(count, noun)),
-        (Outcome::Found, None) => {
-            let length = verdict
-                .moves
-                .map(|moves| format!(" of {}", counted(moves, "move")))
-                .unwrap_or_default();
-            let cost = verdict
-                .cost
-                .map(|cost| format!(", cost {}", grouped(cost)))
-                .unwrap_or_default();
-            let is_lasso = verdict
-                .trace()
-                .is_some_and(|trace| trace.loop_to.is_some() && trace.goal_at.is_none());
-            let article = if command.kind == CommandKind::Run {
-                "an"
-            } else {
-                "a"
-            };
-            let further = verdict
-                .trace()
-                .filter(|_| command.kind != CommandKind::Run)
-                .and_then(|trace| Some(trace.steps.len() - trace.goal_at?));
-            let further = further
-                .filter(|&steps| steps > 0)
-                .map(|steps| format!(", then {} to show why", counted(steps, "step")))
-                .unwrap_or_default();
-            format!(
-                "{article} {noun}{length}{}{cost}{further}",
-                if is_lasso { " and a loop" } else { "" }
-            )
-        }
-        (Outcome::None, _) if verdict.vacuous => format!(
-            "vacuous: the model has no {}{within}{scope}",
-            if within.is_empty() {
-                "instance"
-            } else {
-                "trace"
-            }
-        ),
-        (Outcome::None, _) if verdict.evidence.is_some() => {
-            format!("no counterexample loops{within}, but a finite prefix breaks the property")
-        }
-        (Outcome::None, _) => {
-            let has_runs = model.variables().next().is_some();
-            match command.kind {
-                CommandKind::Check if verdict.complete => format!(
-                    "holds{}{scope}",
-                    if has_runs {
-                        " for runs of every length"
-                    } else {
-                        ""
-                    }
-                ),
-                _ if verdict.complete && has_runs && verdict.bound.is_none() => {
-                    format!("no {noun} of any length{scope}")
-                }
-                _ => format!("no {noun}{within}{scope}"),
-            }
-        }
-        (Outcome::Unknown(Reason::Error), _) => "the model has a fault".into(),
-        (Outcome::Unknown(reason), _) => format!("unknown: {reason}"),
+/// The traces that a report shows.
+pub(super) fn listed(verdict: &Verdict) -> &[Arc<Trace>] {
+    match verdict.outcome {
+        Outcome::Unknown(_) => &verdict.traces[..verdict.traces.len().min(MOST_SO_FAR)],
+        _ => &verdict.traces,
     }
 }
 
@@ -188,6 +61,8 @@ fn shortfall(verdict: &Verdict) -> Vec<String> {
         verdict
             .count_so_far
             .map(|count| format!("{} found so far", counted(count, "instance"))),
+        (listed(verdict).len() < verdict.traces.len())
+            .then(|| format!("the first {} are listed", grouped(MOST_SO_FAR))),
         verdict
             .checked
             .map(|moves| {
@@ -269,7 +144,7 @@ pub fn verdict(model: &Model, verdict: &Verdict, detail: Detail) -> String {
     }
     let mut remarks = shortfall(verdict);
     lemma_tree(model, &verdict.lemmas, 0, &mut Vec::new(), &mut remarks);
-    let subject = format!("{} {}", kind_name(command.kind), command.name);
+    let subject = format!("{} {}", command.kind.keyword(), command.name);
     let head = title(verdict, &subject, &headline, detail) + &join_blocks(vec![remarks]);
     if detail.quiet {
         head
@@ -322,7 +197,7 @@ fn body(model: &Model, verdict: &Verdict, detail: Detail) -> Vec<String> {
         .count
         .is_none_or(|count| count == verdict.traces.len() as u64)
     {
-        for (number, instance) in (1..).zip(&verdict.traces) {
+        for (number, instance) in (1..).zip(listed(verdict)) {
             parts.extend((verdict.traces.len() > 1).then(|| {
                 format!(
                     "  {}\n",
@@ -358,7 +233,7 @@ pub(super) fn distinct_values(
 fn distinct_table(model: &Model, verdict: &Verdict) -> String {
     let kind = model[verdict.command].kind;
     let mut header = Vec::new();
-    let row = |trace: &std::sync::Arc<Trace>| {
+    let row = |trace: &Arc<Trace>| {
         let names = Names::new(model, trace);
         let values = distinct_values(model, verdict, trace)
             .into_iter()
@@ -369,7 +244,7 @@ fn distinct_table(model: &Model, verdict: &Verdict) -> String {
         (header, row) = values.chain(moves).unzip();
         row
     };
-    let rows = verdict.traces.iter().map(row).collect_vec();
+    let rows = listed(verdict).iter().map(row).collect_vec();
     join_blocks(vec![table(&header, &rows)])
 }
 
@@ -384,12 +259,7 @@ pub fn exploration(
             + &join_blocks(vec![shortfall(verdict)]);
         return with_body(head, body(model, verdict, detail));
     };
-    let scope = verdict
-        .world
-        .as_ref()
-        .and_then(|world| scope(model, world))
-        .map(|scope| format!(", for {scope}"))
-        .unwrap_or_default();
+    let scope = for_scope(model, verdict);
     let figures = format!(
         "{}, depth {}, {}{scope}",
         counted(&space.states, "state"),

@@ -6,12 +6,12 @@
 use console::style;
 use invar_compiler::eval::{Evaluator, Names, Reason};
 use invar_compiler::instance::{Step, Trace};
-use invar_compiler::model::{CommandId, Model, Mult, Stored};
+use invar_compiler::model::{CommandId, Model};
 use itertools::Itertools;
 
 use super::instance::{equation_lines, join_blocks, legend};
 use super::layout::{WIDTH, columns, strip, widest, wrap, wrap_list};
-use super::view::{View, rows, unique_name, value};
+use super::view::{View, has_one_owner, rows, unique_name, value};
 
 /// A trace of more steps than this is told in about [`STRETCHES`] stretches, and its last steps.
 const LONG: usize = 40;
@@ -118,7 +118,7 @@ impl View<'_> {
     fn first_values(&self) -> Vec<String> {
         let equation = |stored| {
             let value = value(&self.trace.states[0], stored);
-            let has_one_owner = matches!(stored, Stored::Field(field) if self.model[self.model[field].sig].mult == Mult::One);
+            let has_one_owner = has_one_owner(self.model, stored);
             match rows(value, usize::from(has_one_owner)).pop_first() {
                 Some((owner, rests)) if has_one_owner => format!(
                     "{} = {}",

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use invar_compiler::eval::Names;
 use invar_compiler::instance::{Atom, Relation, State, Trace};
 use invar_compiler::model::{Bound, GlobalKind, Model, Mult, Shape, SigKind, Stored};
 use itertools::Itertools;
 
 use super::board::Board;
 use super::words;
-use invar_compiler::eval::Names;
 
 /// A set of at most this many tuples is shown whole when it changes.
 const SMALL: usize = 3;
@@ -41,6 +41,11 @@ pub(super) fn declaration(model: &Model, stored: Stored) -> Option<&Bound> {
             GlobalKind::Defined(_) => None,
         },
     }
+}
+
+/// Whether `stored` is a field of a `one sig`.
+pub(super) fn has_one_owner(model: &Model, stored: Stored) -> bool {
+    matches!(stored, Stored::Field(field) if model[model[field].sig].mult == Mult::One)
 }
 
 /// The name of `stored`, with its signature if another field has the same name.
@@ -128,11 +133,13 @@ impl<'a> View<'a> {
         })
     }
 
+    fn is_sequence(&self, stored: Stored) -> bool {
+        declaration(self.model, stored).is_some_and(|bound| is_sequence(&bound.shape))
+    }
+
     /// The value of `stored`, or one row of it, as its declaration suggests.
     pub fn text(&self, stored: Stored, rests: &Rests) -> String {
-        let is_sequence =
-            declaration(self.model, stored).is_some_and(|bound| is_sequence(&bound.shape));
-        if is_sequence && words::is_numbered(rests) {
+        if self.is_sequence(stored) && words::is_numbered(rests) {
             format!(
                 "[{}]",
                 rests
@@ -184,8 +191,6 @@ impl<'a> View<'a> {
                 self.key_columns(stored),
             )
         });
-        let is_sequence =
-            declaration(self.model, stored).is_some_and(|bound| is_sequence(&bound.shape));
         let (nothing, mut changes) = (Rests::new(), Vec::new());
         for key in before.keys().merge(after.keys()).dedup() {
             let [old, new] = [&before, &after].map(|rows| rows.get(key).unwrap_or(&nothing));
@@ -194,7 +199,7 @@ impl<'a> View<'a> {
             }
             let place = self.place(stored, key);
             let is_mostly_new = old.symmetric_difference(new).count() >= new.len();
-            if is_sequence
+            if self.is_sequence(stored)
                 || is_mostly_new
                 || (new.len() <= SMALL && new.iter().all(|rest| rest.len() == 1))
             {

@@ -33,6 +33,37 @@ fn a_model_means_the_same_however_it_is_saved() {
 }
 
 #[test]
+fn markdown_means_the_same_with_any_line_ending() {
+    let folder = Folder::new();
+    for ending in ["\n", "\r\n", "\r"] {
+        let text = "# Title\n\n```alloy\nsig A {}\nrun { some A } expect 1\n```\nThe end.\n";
+        folder.write("a.md", text.replace('\n', ending));
+        folder.run("check a.md").exits(0).says("as expected");
+        folder.run("fmt a.md").exits(0);
+        folder.run("check a.md").exits(0).says("as expected");
+    }
+}
+
+#[test]
+fn of_very_many_diagnostics_the_errors_are_shown_first() {
+    let model = format!(
+        "sig A, B {{}}\n{}fact {{ no C }}",
+        "fact { no A & B }\n".repeat(150)
+    );
+    let json = Folder::with("a.als", model)
+        .run("check a.als --json")
+        .exits(2)
+        .json();
+    let diagnostics = json["diagnostics"].as_array().unwrap();
+    assert_eq!(diagnostics.len(), 101);
+    assert_eq!(diagnostics[99]["message"], "cannot find `C`");
+    assert_eq!(
+        diagnostics[100]["message"],
+        "and 51 more, which are not shown"
+    );
+}
+
+#[test]
 fn a_level_means_the_same_however_it_is_saved() {
     let folder = Folder::with("a.spec", WAREHOUSE);
     let variants = [
@@ -102,6 +133,7 @@ fn a_bad_option_is_named_in_json_too() {
         ("--set TOP", "N=12"),
         ("--set TIP=1", "TIP"),
         ("--set TOP=1+", "TOP"),
+        ("--set TOP=1.5", "no fractions"),
         ("--timeout soon", "30s"),
         ("--memory 4", "4G"),
         ("--threads 0", "from 1"),

@@ -85,6 +85,42 @@ fn a_count_that_is_cut_short_is_no_count() {
 }
 
 #[test]
+fn a_list_that_is_cut_short_shows_only_its_start() {
+    let folder = Folder::with("a.spec", "const x: bits[64]\nrun {}");
+    let json = folder
+        .run("check a.spec --all --json --memory 80M")
+        .exits(3)
+        .json();
+    let command = &json["commands"][0];
+    assert!(command["count_so_far"].as_u64().unwrap() > 1000);
+    assert_eq!(command["instances"].as_array().unwrap().len(), 1000);
+}
+
+#[test]
+fn past_a_limit_on_size_the_cause_is_named() {
+    let nested = format!(
+        "run {{ some {}univ{} }}",
+        "(".repeat(10_001),
+        ")".repeat(10_001)
+    );
+    for (model, cause) in [
+        (nested.as_str(), "10000 levels"),
+        ("sig A {} run {} for 20000000", "16777216"),
+        ("sig A { r: A -> A } run { some r } for 300", "16777216"),
+        ("run {} for exactly 2000000000 String", "1048576"),
+        ("matrix C[3000, 3000] run {}", "`C` has 9000000 cells"),
+        ("fun f[n: Int]: Int { f[n + 1] } run { f[0] = 1 }", "`f`"),
+        ("run { pow[2, 126] + pow[2, 126] > 0 }", "127 bits"),
+    ] {
+        Folder::with("a.spec", model)
+            .run("check a.spec")
+            .exits(2)
+            .says(cause)
+            .says("a.spec:1:");
+    }
+}
+
+#[test]
 fn a_search_that_fills_the_memory_says_how_far_it_came() {
     let model = "var x: bits[32]\ninit { x = 1 }\ntrans stir[by: 0..7] { x' = 1664525 * x + by }";
     let ran = Folder::with("a.spec", model)

@@ -5,6 +5,7 @@
 //! has arrived. Beside it, each pair of processes keeps a line that shows that both are alive.
 
 mod dataflow;
+mod hosts;
 mod lifeline;
 mod local;
 mod meeting;
@@ -17,8 +18,8 @@ use invar_backend::{Ability, Answer, Backend, Context, Outcome, Settings, Stop};
 use invar_explicit::Explicit;
 use invar_ir::{Problem, QueryKind};
 
+pub use hosts::read_hosts;
 pub use local::serve_if_asked;
-pub use meeting::read_hosts;
 
 /// The keys of its options.
 pub const PROCESSES: &str = "processes";

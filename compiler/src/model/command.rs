@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{CommandId, Expr, GlobalId, SigId, TransitionId};
+pub use invar_grammar::ast::CommandKind;
+
+use super::{CommandId, Expr, ExprKind, GlobalId, SigId, TransitionId};
 use crate::Span;
 
 #[derive(Clone, Debug)]
@@ -41,17 +43,57 @@ pub struct Command {
 }
 
 impl Command {
+    /// A command without any clause.
+    pub fn new(name: String, kind: CommandKind, body: Expr, span: Span) -> Self {
+        Self {
+            name,
+            span,
+            kind,
+            body,
+            scope: ScopeClause::default(),
+            strings: Vec::new(),
+            steps: None,
+            moves: None,
+            counting: None,
+            guided: None,
+            decreases: Vec::new(),
+            every: None,
+            opening: None,
+            lemmas_only: false,
+            using: Vec::new(),
+            with: Vec::new(),
+            from: None,
+            distinct: Vec::new(),
+            expect: Vec::new(),
+        }
+    }
+
+    /// `run {}`.
+    pub fn anything(name: String, span: Span) -> Self {
+        Self::new(
+            name,
+            CommandKind::Run,
+            Expr::new(ExprKind::Bool(true), span, 0),
+            span,
+        )
+    }
+
+    /// `run {}` in this command's scope, with its constants and its start.
+    pub fn without_question(&self) -> Self {
+        Self {
+            scope: self.scope.clone(),
+            strings: self.strings.clone(),
+            steps: self.steps.clone(),
+            with: self.with.clone(),
+            from: self.from.clone(),
+            ..Self::anything(self.name.clone(), self.span)
+        }
+    }
+
     /// Whether it is proved by obligations, whose failure says nothing against the property.
     pub fn has_obligations(&self) -> bool {
         !self.decreases.is_empty() || self.lemmas_only
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CommandKind {
-    Run,
-    Check,
-    Reach,
 }
 
 /// A range of lengths. `exactly n` has both ends; `1.. steps` has no `max`.

@@ -8,6 +8,7 @@ mod expr;
 
 pub use command::*;
 pub use expr::*;
+pub use invar_grammar::ast::Fairness;
 
 use std::sync::Arc;
 
@@ -78,6 +79,11 @@ impl Model {
     /// Whether steps are taken by `trans` blocks, rather than left free as in Alloy.
     pub fn has_transitions(&self) -> bool {
         self.transitions.iter().any(|transition| transition.fires)
+    }
+
+    /// Whether nothing ever changes.
+    pub fn is_static(&self) -> bool {
+        !self.has_transitions() && self.variables().next().is_none()
     }
 
     /// Everything declared with `var`.
@@ -242,13 +248,7 @@ pub struct Transition {
     pub fires: bool,
     /// The variables that [`ExprKind::Step`] keeps where the body does not write them: those that
     /// the transition's module can see.
-    pub frame: Vec<Stored>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fairness {
-    Weak,
-    Strong,
+    pub frame: Arc<[Stored]>,
 }
 
 /// A parameter, or a name bound by a quantifier or `let`.

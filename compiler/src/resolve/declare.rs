@@ -15,8 +15,8 @@ use super::types::Basic;
 use super::{Resolver, builtins, syntax};
 use crate::Span;
 use crate::model::{
-    Bound, ExprKind, Fairness, Field, FieldId, Global, GlobalId, GlobalKind, MatrixShape, Mult,
-    Record, RecordId, Shape, Sig, SigId, SigKind, Transition, TransitionId,
+    Bound, ExprKind, Field, FieldId, Global, GlobalId, GlobalKind, MatrixShape, Mult, Record,
+    RecordId, Shape, Sig, SigId, SigKind, Transition, TransitionId,
 };
 
 /// Stands in the model until the declaration is typed.
@@ -185,15 +185,9 @@ impl<'a> Resolver<'a> {
                     span: name.span,
                     params: Vec::new(),
                     body: formula(ExprKind::Bool(true), body.span),
-                    fairness: fairness.map(|it| {
-                        if it == ast::Fairness::Weak {
-                            Fairness::Weak
-                        } else {
-                            Fairness::Strong
-                        }
-                    }),
+                    fairness: *fairness,
                     fires: false,
-                    frame: Vec::new(),
+                    frame: Default::default(),
                 });
             }
             ItemKind::Macro(ast::Macro { name, params, body }) => {

@@ -28,11 +28,11 @@ pub enum Entity {
     Var(GlobalId),
     Record(RecordId),
     RecordField(RecordId, usize),
-    /// An index into [`Resolver::routines`].
+    /// An index into [`super::Resolver::routines`].
     Routine(usize),
     /// The same, for an assertion.
     Assertion(usize),
-    /// An index into [`Resolver::macros`].
+    /// An index into [`super::Resolver::macros`].
     Macro(usize),
     /// An index into [`super::meta::Meta::relations`].
     Meta(usize),

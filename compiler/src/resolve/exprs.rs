@@ -273,6 +273,9 @@ impl<'a> Resolver<'a> {
             _ if !left.1.is_relation() || !right.1.is_relation() => {
                 format!("`{symbol}` needs sets or relations, not a formula")
             }
+            BinaryOp::Join if left.1.is(Basic::INT) && right.1.is(Basic::INT) => {
+                "two numbers cannot be joined, and there are no fractions".into()
+            }
             BinaryOp::Join if left.1.arity() + right.1.arity() == 2 => {
                 "two sets cannot be joined: one side must be a relation".into()
             }

@@ -4,12 +4,13 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use invar_grammar::Dialect;
-use invar_grammar::ast::{self, ExprKind, ItemKind, UnaryOp};
+use invar_grammar::ast::{self};
 use rustc_hash::FxHashMap;
 
+use super::imports::{Import, imports};
 use super::library::{self, Library};
 use super::mentions::Mentions;
-use super::report::closest;
+use super::report::suggesting;
 use crate::diagnostic::Diagnostic;
 use crate::loader::{Loader, Source, Sources};
 use crate::{FileId, Span};
@@ -29,15 +30,6 @@ pub struct File {
     pub imports: Vec<Import>,
     /// Whether paragraphs were lost to syntax errors.
     pub is_damaged: bool,
-}
-
-pub struct Import {
-    pub open: ast::Open,
-    pub span: Span,
-    pub private: bool,
-    pub implied: bool,
-    /// An index into [`Files::all`]; `None` if the module could not be loaded.
-    pub file: Option<usize>,
 }
 
 pub struct Files<'l> {
@@ -172,10 +164,7 @@ impl<'l> Files<'l> {
             }
             None => error,
         };
-        Err(match closest(&name.text, library::library_names()) {
-            Some(near) => error.with_help(format!("did you mean `{near}`?")),
-            None => error,
-        })
+        Err(suggesting(error, &name.text, library::library_names()))
     }
 
     fn without_cycle(&self, file: usize, name: &ast::Name) -> Result<usize, Diagnostic> {
@@ -251,86 +240,4 @@ fn tidy(path: &Path) -> PathBuf {
 /// The same for every spelling of one path.
 fn identity(path: &Path) -> PathBuf {
     tidy(&std::path::absolute(path).unwrap_or_else(|_| path.into()))
-}
-
-fn imports(module: &ast::Module, file: FileId, text: &str, library: Option<&str>) -> Vec<Import> {
-    let implied = |path: &str, alias: Option<&str>, args: Vec<ast::Name>, span: Span| {
-        let name = |text: &str| ast::Name {
-            text: text.into(),
-            span,
-        };
-        let open = ast::Open {
-            path: name(path),
-            args,
-            alias: alias.map(name),
-            with: Vec::new(),
-        };
-        Import {
-            open,
-            span,
-            private: false,
-            implied: true,
-            file: None,
-        }
-    };
-    let (mut written, mut others) = (Vec::new(), Vec::new());
-    for item in &module.items {
-        match &item.kind {
-            ItemKind::Open(open) => written.push(Import {
-                open: open.clone(),
-                span: item.span,
-                private: item.private,
-                implied: false,
-                file: None,
-            }),
-            ItemKind::Enum(ast::Enum { name, .. }) => {
-                let own = ast::Name {
-                    text: format!("this/{}", name.text),
-                    span: name.span,
-                };
-                others.push(implied(library::ORDERING, None, vec![own], name.span));
-            }
-            _ => {}
-        }
-    }
-    let start = Span {
-        file,
-        start: 0,
-        end: 0,
-    };
-    // Alloy's libraries open it themselves if they need it.
-    if library.is_none() || module.dialect == Dialect::Spec {
-        others.push(implied(
-            library::INTEGER,
-            Some("integer"),
-            Vec::new(),
-            start,
-        ));
-    }
-    let may_have_sequences = text.contains("seq") || module.dialect == Dialect::Spec;
-    if !library.is_some_and(library::is_implicit) && may_have_sequences && uses_sequences(module) {
-        others.push(implied(library::SEQUNIV, Some("seq"), Vec::new(), start));
-    }
-    written.extend(others);
-    written
-}
-
-fn uses_sequences(module: &ast::Module) -> bool {
-    let mut pending: Vec<&ast::Expr> = module
-        .items
-        .iter()
-        .flat_map(super::syntax::item_exprs)
-        .collect();
-    while let Some(expr) = pending.pop() {
-        match &expr.kind {
-            ExprKind::Unary(UnaryOp::Seq, _) | ExprKind::BoundedSeq(..) => return true,
-            ExprKind::List(parts)
-                if parts
-                    .iter()
-                    .any(|part| matches!(part.kind, ExprKind::List(_))) => {}
-            ExprKind::List(_) => return true,
-            _ => super::syntax::push_children(expr, &mut pending),
-        }
-    }
-    false
 }

@@ -69,7 +69,13 @@ impl Resolver<'_> {
         name: &str,
         wanted: impl Fn(Entity) -> bool,
     ) -> Vec<Declared> {
-        let accessible = |it: &Declared| wanted(it.entity) && (!it.private || it.module == from);
+        let is_alloy = |module: ModuleId| self.modules[module].origin.dialect == Dialect::Alloy;
+        // Alloy takes no notice of `private` on a macro.
+        let leaks = |it: &Declared| {
+            matches!(it.entity, Entity::Macro(_)) && is_alloy(it.module) && is_alloy(from)
+        };
+        let accessible =
+            |it: &Declared| wanted(it.entity) && (!it.private || it.module == from || leaks(it));
         let path = name.strip_prefix("this/").unwrap_or(name);
         let (mut module, base) = (from, base(path));
         for alias in path[..path.len() - base.len()].split_terminator('/') {

@@ -37,14 +37,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn add_meta_signatures(&mut self) -> Res<()> {
-        let (sigs, span) = (
-            SigId::all(&self.model),
-            Span {
-                file: self.files[0].id,
-                start: 0,
-                end: 0,
-            },
-        );
+        let (sigs, span) = (SigId::all(&self.model), Span::start_of(self.files[0].id));
         let meta_sig = |name: &str| Sig {
             is_meta: true,
             ..plain_sig(name, span)
@@ -187,11 +180,7 @@ impl<'a> Resolver<'a> {
         atom: Option<&Typed>,
         values: &[&Typed],
     ) {
-        let span = Span {
-            file: self.files[0].id,
-            start: 0,
-            end: 0,
-        };
+        let span = Span::start_of(self.files[0].id);
         let mut ty = values
             .iter()
             .map(|it| it.ty.clone())

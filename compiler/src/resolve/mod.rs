@@ -16,11 +16,15 @@ mod context;
 mod declare;
 mod entities;
 mod exprs;
+mod facts;
+mod fields;
 mod files;
 mod finish;
 mod formulas;
 mod globals;
+mod imports;
 mod index;
+mod lemmas;
 mod library;
 mod lists;
 mod lookup;
@@ -33,11 +37,14 @@ mod names;
 mod numbers;
 mod report;
 mod routines;
+mod scopes;
 mod sigs;
+mod strings;
 mod syntax;
 mod term;
 mod typed;
 mod types;
+mod unknown;
 mod uses;
 
 use std::path::Path;
@@ -293,12 +300,7 @@ impl<'a> Resolver<'a> {
         let index = self.finish_index();
         let sources = self.model.sources.clone();
         let model = (!self.has_errors()).then_some(self.model);
-        let mut diagnostics = self.diagnostics;
-        diagnostics.sort_by_key(|diagnostic| diagnostic.span.map(|span| (span.file, span.start)));
-        let diagnostics = diagnostics
-            .into_iter()
-            .unique_by(|it| (it.span, it.message.clone()))
-            .collect();
+        let diagnostics = report::tidied(self.diagnostics);
         (
             Loaded {
                 sources,

@@ -13,7 +13,8 @@ use smallvec::SmallVec;
 use super::Resolver;
 use super::context::Origin;
 use super::entities::Entity;
-use super::files::{File, Import};
+use super::files::File;
+use super::imports::Import;
 use super::library;
 use super::report::{Res, counted};
 use crate::diagnostic::{Diagnostic, Label};
@@ -287,14 +288,7 @@ impl<'a> Resolver<'a> {
         {
             let file = self.modules[module].file;
             if !import.implied {
-                self.note_reference(
-                    import.open.path.span,
-                    crate::Span {
-                        file: file.id,
-                        start: 0,
-                        end: 0,
-                    },
-                );
+                self.note_reference(import.open.path.span, crate::Span::start_of(file.id));
             }
             let params = file.module.header.iter().flat_map(|header| &header.params);
             for (param, arg) in params.zip(&import.open.args) {

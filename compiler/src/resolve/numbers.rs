@@ -371,7 +371,7 @@ impl<'a> Resolver<'a> {
         Typed::new(kind, span, Type::int(), traits)
     }
 
-    pub(super) fn absolute(&mut self, number: Typed, span: Span) -> Typed {
+    pub(super) fn absolute(&self, number: Typed, span: Span) -> Typed {
         let kind = ExprKind::Abs(number.expr.clone());
         Typed::new(
             kind,

@@ -1,9 +1,14 @@
 //! Recording errors and warnings, and the wording that several of them share.
 
+use itertools::Itertools;
+
 use super::Resolver;
 use super::types::Type;
 use crate::Span;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
+
+/// Each one that is shown costs a pass over the source, and each suggestion one over the names.
+pub const MOST_DIAGNOSTICS: usize = 100;
 
 /// An error has been recorded, here or at a declaration that this depends on.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +38,39 @@ pub fn closest<'n>(wanted: &str, names: impl IntoIterator<Item = &'n str>) -> Op
         .filter(|&(distance, ..)| distance <= allowed)
         .min()
         .map(|(.., name)| name)
+}
+
+/// `error`, with the one of `names` that `wanted` may be a slip for.
+pub fn suggesting<'n>(
+    error: Diagnostic,
+    wanted: &str,
+    names: impl IntoIterator<Item = &'n str>,
+) -> Diagnostic {
+    match closest(wanted, names) {
+        Some(near) => error.with_help(format!("did you mean `{near}`?")),
+        None => error,
+    }
+}
+
+/// The diagnostics in the order of the source, each once. Of too many, errors are kept before warnings.
+pub fn tidied(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let place = |it: &Diagnostic| it.span.map(|span| (span.file, span.start));
+    let mut kept = diagnostics
+        .into_iter()
+        .unique_by(|it| (it.span, it.message.clone()))
+        .collect_vec();
+    let left_out = kept.len().saturating_sub(MOST_DIAGNOSTICS);
+    if left_out > 0 {
+        kept.sort_by_key(|it| it.severity != Severity::Error);
+        kept.truncate(MOST_DIAGNOSTICS);
+    }
+    kept.sort_by_key(place);
+    kept.extend(
+        (left_out > 0).then(|| {
+            Diagnostic::warning(None, format!("and {left_out} more, which are not shown"))
+        }),
+    );
+    kept
 }
 
 /// "1 argument", "2 arguments".

@@ -1,9 +1,11 @@
-//! Functions, predicates, transitions, assertions and facts.
+//! Functions, predicates, transitions and assertions.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use invar_grammar::ast::{self, ItemKind};
+use invar_grammar::ast::{self};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::Resolver;
 use super::calls::{Callable, Callee, Parameter};
@@ -15,8 +17,8 @@ use super::typed::{Traits, Typed, TypedBound, formula};
 use super::types::Type;
 use super::uses::Follow;
 use crate::Span;
-use crate::diagnostic::{Diagnostic, Label};
-use crate::model::{Bound, Decl, Expr, ExprKind, Fact, Function, FunctionId, Mult, Shape, Stored};
+use crate::diagnostic::Label;
+use crate::model::{Bound, Decl, Expr, ExprKind, Function, FunctionId, Mult, Shape, Stored};
 
 pub struct Signature<'a> {
     pub decls: Vec<Decl>,
@@ -47,10 +49,12 @@ impl<'a> Resolver<'a> {
 
     /// Asks for every routine that is not in a library.
     pub(super) fn resolve_routines(&mut self) {
+        let mut frames = FxHashMap::default();
         for routine in 0..self.routines.len() {
             let (module, target) = (self.routines[routine].module, self.routines[routine].target);
             if let Target::Transition(id) = target {
-                self.model.transitions[id.index()].frame = self.frame(module);
+                let frame = frames.entry(module).or_insert_with(|| self.frame(module));
+                self.model.transitions[id.index()].frame = Arc::clone(frame);
                 self.unread.push(Unread {
                     routine,
                     chain: Vec::new(),
@@ -63,7 +67,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The variables of `module`, of the modules that it opens, and of the signatures that it is given.
-    fn frame(&self, module: ModuleId) -> Vec<Stored> {
+    fn frame(&self, module: ModuleId) -> Arc<[Stored]> {
         let modules = self.reachable(module, |_, _| true);
         let given = self.modules[module]
             .params
@@ -273,51 +277,5 @@ impl<'a> Resolver<'a> {
             self.reject_set_of_numbers(&value)?;
         }
         Ok((signature.decls.clone(), value.expr))
-    }
-
-    pub(super) fn resolve_facts(&mut self) {
-        for sig in crate::model::SigId::all(&self.model) {
-            self.resolve_sig_facts(sig);
-        }
-        for module in 0..self.modules.len() {
-            let items = &self.modules[module].file.module.items;
-            self.within(self.context_of(module), |this| {
-                items.iter().for_each(|item| _ = this.resolve_fact(item))
-            });
-        }
-    }
-
-    fn resolve_fact(&mut self, item: &'a ast::Item) -> Res<()> {
-        match &item.kind {
-            ItemKind::Fact(ast::Formula { name, body }) => {
-                let (name, body) = (
-                    name.as_ref().map(|name| name.text.clone()),
-                    self.formula(body)?,
-                );
-                self.model.facts.push(Fact {
-                    name,
-                    span: item.span,
-                    body,
-                });
-            }
-            ItemKind::Init(body) => {
-                let body = self.formula(body)?;
-                self.model.inits.push(Fact {
-                    name: None,
-                    span: item.span,
-                    body,
-                });
-            }
-            ItemKind::Assert(ast::Formula { name: None, body }) => {
-                self.formula(body)?;
-                let warning = Diagnostic::warning(
-                    item.span,
-                    "this assertion has no name, so no command can check it",
-                );
-                self.warn(warning.with_help("write `check { … }`, or name the assertion"));
-            }
-            _ => self.resolve_disjoint_globals(item),
-        }
-        Ok(())
     }
 }

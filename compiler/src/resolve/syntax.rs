@@ -102,3 +102,12 @@ pub fn primed_name(mut expr: &Expr) -> Option<(&Name, bool, usize)> {
         }
     }
 }
+
+/// The number that `expr` spells out, if it does.
+pub fn literal(expr: &Expr) -> Option<i128> {
+    if let ExprKind::Number(value) = expr.kind {
+        Some(value)
+    } else {
+        None
+    }
+}

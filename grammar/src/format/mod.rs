@@ -32,7 +32,7 @@ pub fn format(text: &str, file: FileId, dialect: Dialect) -> Result<String, Vec<
     });
     let changed = || {
         SyntaxError::new(
-            Span::new(file, 0..0),
+            Span::start_of(file),
             "this file cannot be formatted without changing its meaning",
         )
     };

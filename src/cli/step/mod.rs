@@ -1,5 +1,6 @@
 //! `invar step`: a prompt for walking through a model by hand.
 
+mod source;
 mod walk;
 
 use std::io::{self, IsTerminal};

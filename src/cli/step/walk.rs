@@ -1,21 +1,19 @@
 //! A position on a trace that the user extends, and what can be asked there.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use console::style;
 use invar::compiler::diagnostic::Diagnostic;
-use invar::compiler::eval::{
-    self, Canonical, Claim, EvalError, Evaluator, Names, Successors, Value,
-};
+use invar::compiler::eval::{EvalError, Evaluator, Names, Successors, Value};
 use invar::compiler::instance::{State, Step, Trace};
-use invar::compiler::model::{CommandId, CommandKind, Expr, ExprKind, Model};
+use invar::compiler::model::Model;
 use invar::report::{self, counted, itf};
-use invar::{Instances, Options, Outcome, Reason, Rejection, Spec};
+use invar::{Options, Rejection};
 use itertools::Itertools;
 
+use super::source::Source;
 use crate::cli::args::StepArgs;
 use crate::cli::output::{self, Fault};
 use crate::cli::session::{Session, Surroundings};
@@ -35,133 +33,6 @@ pub struct Walk<'a> {
     position: usize,
 }
 
-/// Where traces to start on come from.
-struct Source {
-    session: Session,
-    /// Holds `command`, which may not be one of the file's.
-    spec: Spec,
-    command: CommandId,
-    shown: HashSet<Canonical>,
-    found: Vec<Arc<Trace>>,
-}
-
-impl Source {
-    fn search(&mut self, instances: Instances) -> Result<Vec<Arc<Trace>>, Fault> {
-        self.session.checker.set_instances(instances);
-        let verdict = self.session.checker.check(&self.spec, self.command);
-        self.session.progress.finish();
-        match verdict.outcome {
-            Outcome::Unknown(_) if !verdict.traces.is_empty() => Ok(verdict.traces),
-            Outcome::Unknown(Reason::Error) if verdict.evidence.is_none() => Err(Rejection {
-                sources: self.spec.model.sources.clone(),
-                diagnostics: verdict.diagnostics,
-            }
-            .into()),
-            Outcome::Unknown(reason) if verdict.evidence.is_none() => {
-                Err(Fault::cut_short(format!("no instance was found: {reason}")))
-            }
-            _ if verdict.traces.is_empty() => Ok(verdict.trace().cloned().into_iter().collect()),
-            _ => Ok(verdict.traces),
-        }
-    }
-
-    /// An instance that has not been shown yet.
-    fn next(&mut self) -> Result<Option<Trace>, Fault> {
-        let unseen = |source: &mut Self| {
-            let mut found = source.found.iter();
-            found
-                .find(|trace| {
-                    source
-                        .shown
-                        .insert(eval::canonical(&source.spec.model, trace))
-                })
-                .map(|trace| Trace::clone(trace))
-        };
-        if let Some(trace) = unseen(self) {
-            return Ok(Some(trace));
-        }
-        self.found = self.search(if self.shown.is_empty() {
-            Instances::First
-        } else {
-            Instances::AtLeast(4 * self.shown.len())
-        })?;
-        Ok(unseen(self))
-    }
-
-    /// Keeps only the command's scope, constants and start.
-    fn drop_question(&mut self) {
-        let mut model = Model::clone(&self.spec.model);
-        let command = &mut model.commands[self.command.index()];
-        command.body = Expr::new(ExprKind::Bool(true), command.span, 0);
-        (
-            command.kind,
-            command.counting,
-            command.guided,
-            command.moves,
-        ) = (CommandKind::Run, None, None, None);
-        (
-            command.decreases,
-            command.using,
-            command.lemmas_only,
-            command.distinct,
-            command.expect,
-        ) = Default::default();
-        self.spec.model = model.into();
-    }
-
-    fn first(&mut self, is_named: bool) -> Result<Trace, Fault> {
-        let mut trace = self.next()?;
-        if trace.is_none() && is_named {
-            let name = &self.spec.model[self.command].name;
-            output::print(&format!(
-                "`{name}` finds nothing, so this starts on any instance in its scope.\n\n"
-            ));
-            self.drop_question();
-            trace = self.next()?;
-        }
-        trace.ok_or_else(|| {
-            "the model has no instance and no first state; `invar check` can say why"
-                .to_owned()
-                .into()
-        })
-    }
-
-    fn load(&mut self, file: &Path) -> Result<Trace, Fault> {
-        let refuse = |why: String| Fault::from(format!("cannot load {}: {why}", file.display()));
-        let saved = itf::Saved::parse(
-            &std::fs::read_to_string(file).map_err(|error| refuse(error.to_string()))?,
-        )
-        .map_err(refuse)?;
-        let (spec, command) = match saved.command(&self.session.spec.model) {
-            Some(command) => (self.session.spec.clone(), command),
-            None => (self.spec.clone(), self.command),
-        };
-        let world = self
-            .session
-            .checker
-            .lower(&spec, command, |lowered| lowered.world);
-        let world = world
-            .map_err(|reason| refuse(reason.to_string()))?
-            .map_err(|error| self.session.reject(error))?;
-        let trace = saved.read(&spec.model, world).map_err(refuse)?;
-        let replay = |claim| eval::replay(&spec.model, command, &trace, claim);
-        replay(Claim::Path).or_else(|error| {
-            replay(Claim::Fault)
-                .map_err(|_| refuse(format!("it is not a trace of this model: {error}")))
-        })?;
-        if command != self.command {
-            self.found.clear();
-            self.shown.clear();
-        }
-        (self.spec, self.command) = (spec, command);
-        Ok(trace)
-    }
-}
-
-fn is_static(model: &Model) -> bool {
-    !model.has_transitions() && model.variables().next().is_none()
-}
-
 impl<'a> Walk<'a> {
     pub fn open(args: &'a StepArgs, plugins: &[PathBuf]) -> Result<Self, Fault> {
         let surroundings = Surroundings::usual(plugins);
@@ -179,19 +50,13 @@ impl<'a> Walk<'a> {
                 .commands()
                 .first()
                 .copied()
-                .filter(|_| is_static(&session.spec.model)),
+                .filter(|_| session.spec.model.is_static()),
         };
         let (spec, command) = named.map_or_else(
             || session.spec.with_blank_command(),
             |command| (session.spec.clone(), command),
         );
-        let mut source = Source {
-            session,
-            spec,
-            command,
-            shown: HashSet::new(),
-            found: Vec::new(),
-        };
+        let mut source = Source::new(session, spec, command);
         let trace = match &args.load {
             Some(file) => source.load(file)?,
             None => source.first(named.is_some())?,
@@ -224,7 +89,7 @@ impl<'a> Walk<'a> {
     }
 
     fn successors(&self) -> Result<Successors, EvalError> {
-        if is_static(self.model()) {
+        if self.model().is_static() {
             return Ok(Successors::default());
         }
         self.evaluator(self.model())
@@ -268,7 +133,7 @@ impl<'a> Walk<'a> {
     pub fn show(&self) {
         let model = self.model();
         let state = report::state(model, &self.trace, self.position);
-        if is_static(model) {
+        if model.is_static() {
             return output::print(&format!(
                 "{}\n{state}\n",
                 style(format!("instance {}", self.source.shown.len().max(1))).bold()
@@ -407,7 +272,7 @@ impl<'a> Walk<'a> {
     pub fn take_or_evaluate(&mut self, line: &str) -> Result<(), Fault> {
         let model = self.model();
         let head = line.split('[').next().unwrap_or(line).trim();
-        let number = line.parse::<usize>().ok().filter(|_| !is_static(model));
+        let number = line.parse::<usize>().ok().filter(|_| !model.is_static());
         if number.is_none()
             && !model
                 .transitions

@@ -4,12 +4,12 @@
 mod placement;
 
 use invar_compiler::instance::{Step, Trace};
-use invar_compiler::model::{Model, Stored};
+use invar_compiler::model::{Model, Stored, Transition};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::diagnostic::{Place, diagnostic, explanation};
-use super::text::{headline, kind_name};
+use super::headline::headline;
 use super::view::View;
 use crate::{Status, Verdict};
 
@@ -47,7 +47,7 @@ fn command(model: &Model, verdict: &Verdict) -> Value {
         .iter()
         .chain(verdict.evidence.iter().map(|evidence| &evidence.trace));
     json!({
-        "kind": kind_name(model[verdict.command].kind),
+        "kind": model[verdict.command].kind.keyword(),
         "name": model[verdict.command].name,
         "status": match verdict.status() {
             Status::Passed => "passed",
@@ -88,14 +88,8 @@ fn trace(model: &Model, trace: &Trace) -> Value {
             None
         }
     };
-    let sources = trace.steps.iter().filter_map(transition).unique().map(|id| {
-        let span = model[id].span.to(model[id].body.span);
-        let (text, place) = (&model.sources[span.file].text, Place::at(&model.sources, span.file, span.start));
-        let start = text[..span.start as usize].rfind('\n').map_or(0, |newline| newline + 1);
-        // The span of a body of one formula stops short of its brace.
-let end = text.as_bytes()[span.end as usize - 1..].iter().position(|&byte| byte == b'}').map_or(text.len(), |length| span.end as usize + length);
-        (id.0.to_string(), json!({"place": format!("{}:{}", place.file, place.line), "text": text[start..end]}))
-    });
+    let taken = trace.steps.iter().filter_map(transition).unique();
+    let sources = taken.map(|id| (id.0.to_string(), source(model, &model[id])));
     let boards = view.boards.iter().map(|board| {
         json!({"title": board.title, "sizes": board.sizes, "look": board.look, "frames": board.frames, "legend": board.legend})
     });
@@ -108,4 +102,22 @@ let end = text.as_bytes()[span.end as usize - 1..].iter().position(|&byte| byte 
         "boards": boards.collect_vec(),
         "graph": placement::place(&(0..trace.states.len()).map(|state| view.graph(state)).collect_vec()),
     })
+}
+
+/// Where a transition is declared, and its text from the start of that line.
+fn source(model: &Model, transition: &Transition) -> Value {
+    let span = transition.span.to(transition.body.span);
+    let (text, place) = (
+        &model.sources[span.file].text,
+        Place::at(&model.sources, span.file, span.start),
+    );
+    let start = text[..span.start as usize]
+        .rfind(['\n', '\r'])
+        .map_or(0, |at| at + 1);
+    // The span of a body of one formula stops short of its brace.
+    let mut rest = text.as_bytes()[span.end as usize - 1..].iter();
+    let end = rest
+        .position(|&byte| byte == b'}')
+        .map_or(text.len(), |length| span.end as usize + length);
+    json!({"place": format!("{}:{}", place.file, place.line), "text": text[start..end]})
 }

@@ -1,16 +1,12 @@
-//! Finds plugins, holds them in child processes, and prints their conformance runs.
+//! Finds plugins, and holds them in child processes.
 //!
 //! Only the command line, the environment and two fixed folders say what is loaded. A model never does.
-
-mod conformance;
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 use invar_backend::Backend;
 use invar_backend::plugin::{self, Launcher, Plugin};
-
-pub use conformance::test;
 
 /// The first argument of a child process; the second is the library.
 const SERVE: &str = "--serve-plugin";

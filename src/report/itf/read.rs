@@ -1,206 +1,21 @@
-//! Traces in the Informal Trace Format (Apalache's ADR-015).
-//!
-//! A name declared `one` is its value, a set is a `#set`, a field or an arrow is a `#map`, a
-//! sequence is a list and a record is an object. An atom is its name; a string keeps its quotes,
-//! to tell it from one. The `#meta` objects hold the steps and all else that reading needs.
+//! From ITF to a trace.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use invar_compiler::instance::{Atom, Relation, State, Step, Trace, Tuple, World};
-use invar_compiler::model::{
-    CommandId, FieldId, GlobalId, Model, Mult, RecordId, Shape, SigId, SigKind, Stored,
-    TransitionId,
-};
+use invar_compiler::model::{CommandId, Model, RecordId, SigId, SigKind, Stored, TransitionId};
 use itertools::Itertools;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::view::{Rests, declaration, unique_name, value};
-use invar_compiler::eval::Names;
-
-/// The field of a record's object that names its type.
-const RECORD_TYPE: &str = "$type";
-
-struct Writer<'a> {
-    model: &'a Model,
-    names: Names<'a>,
-    /// The atoms that have been written, by name.
-    atoms: Map<String, Value>,
-}
-
-impl Writer<'_> {
-    fn atom(&mut self, atom: &Atom) -> Value {
-        match atom {
-            Atom::Int(number) => json!({"#bigint": number.to_string()}),
-            Atom::Bool(truth) => Value::Bool(*truth),
-            Atom::Str(text) => format!("\"{text}\"").into(),
-            Atom::Object { root, index } => {
-                let name = self.names.atom(atom);
-                self.atoms.insert(
-                    name.clone(),
-                    format!("{}#{index}", self.model[*root].name).into(),
-                );
-                name.into()
-            }
-            Atom::Record(record, values) => {
-                let record = &self.model[*record];
-                let fields = record.fields.iter().zip(values.iter());
-                let fields = fields.map(|(field, value)| {
-                    (
-                        field.name.clone(),
-                        self.shaped(&whole(value), field.bound.mult, &field.bound.shape),
-                    )
-                });
-                fields
-                    .chain([(RECORD_TYPE.into(), record.name.as_str().into())])
-                    .collect()
-            }
-        }
-    }
-
-    fn tuple(&mut self, tuple: &[Atom]) -> Value {
-        match tuple {
-            [atom] => self.atom(atom),
-            _ => json!({"#tup": tuple.iter().map(|atom| self.atom(atom)).collect_vec()}),
-        }
-    }
-
-    fn set(&mut self, tuples: &Rests, mult: Mult) -> Value {
-        match tuples.first() {
-            Some(only) if mult == Mult::One && tuples.len() == 1 => self.tuple(only),
-            _ => json!({"#set": tuples.iter().map(|tuple| self.tuple(tuple)).collect_vec()}),
-        }
-    }
-
-    fn map<'t>(
-        &mut self,
-        keys: Rests<'t>,
-        tuples: &Rests<'t>,
-        columns: usize,
-        mult: Mult,
-        shape: &Shape,
-    ) -> Vec<(Value, Value)> {
-        let mut rows: BTreeMap<_, Rests> =
-            keys.into_iter().map(|key| (key, Rests::new())).collect();
-        for (key, rest) in tuples.iter().map(|tuple| tuple.split_at(columns)) {
-            rows.entry(key).or_default().insert(rest);
-        }
-        rows.iter()
-            .map(|(key, rests)| (self.tuple(key), self.shaped(rests, mult, shape)))
-            .collect()
-    }
-
-    fn shaped(&mut self, tuples: &Rests, mult: Mult, shape: &Shape) -> Value {
-        match shape {
-            Shape::Arrow {
-                left,
-                right_mult,
-                right,
-                ..
-            } => {
-                json!({"#map": self.map(Rests::new(), tuples, left.arity().into(), *right_mult, right)})
-            }
-            Shape::Seq { element, .. } if super::words::is_numbered(tuples) => self
-                .map(Rests::new(), tuples, 1, Mult::One, element)
-                .into_iter()
-                .map(|entry| entry.1)
-                .collect(),
-            _ => self.set(tuples, mult),
-        }
-    }
-
-    fn stored(&mut self, state: &State, stored: Stored) -> Value {
-        let tuples = whole(value(state, stored));
-        match (stored, declaration(self.model, stored)) {
-            (Stored::Field(field), Some(bound)) => {
-                let owners = whole(value(state, Stored::Sig(self.model[field].sig)));
-                json!({"#map": self.map(owners, &tuples, 1, bound.mult, &bound.shape)})
-            }
-            (_, Some(bound)) => self.shaped(&tuples, bound.mult, &bound.shape),
-            (_, None) => self.set(&tuples, Mult::Set),
-        }
-    }
-
-    fn step(&mut self, step: &Step) -> Value {
-        match step {
-            Step::Transition(id, arguments) => {
-                let arguments = arguments
-                    .iter()
-                    .map(|argument| self.set(&whole(argument), Mult::One))
-                    .collect_vec();
-                json!({"transition": self.model[*id].name, "arguments": arguments})
-            }
-            Step::Stutter => "stutter".into(),
-            Step::Free => "free".into(),
-        }
-    }
-}
-
-fn whole(relation: &Relation) -> Rests<'_> {
-    relation.iter().map(|tuple| &tuple[..]).collect()
-}
-
-/// Every name that a state can give a value, under a key of its own.
-fn keys(model: &Model) -> BTreeMap<String, Stored> {
-    let sigs = SigId::all(model).map(Stored::Sig);
-    let mut keys = BTreeMap::new();
-    for stored in sigs
-        .chain(FieldId::all(model).map(Stored::Field))
-        .chain(GlobalId::all(model).map(Stored::Global))
-    {
-        let mut key = unique_name(model, stored);
-        while keys.contains_key(&key) {
-            key.push('_');
-        }
-        keys.insert(key, stored);
-    }
-    keys
-}
-
-/// A trace that answers `command`.
-pub fn write(model: &Model, command: CommandId, trace: &Trace) -> String {
-    let mut writer = Writer {
-        model,
-        names: Names::new(model, trace),
-        atoms: Map::new(),
-    };
-    let keys = keys(model)
-        .into_iter()
-        .filter(|(_, stored)| trace.states[0].contains_key(stored))
-        .collect_vec();
-    let states = trace.states.iter().enumerate().map(|(index, state)| {
-        let meta =
-            json!({"index": index, "next": trace.steps.get(index).map(|step| writer.step(step))});
-        keys.iter()
-            .map(|(key, stored)| (key.clone(), writer.stored(state, *stored)))
-            .chain([("#meta".into(), meta)])
-            .collect::<Value>()
-    });
-    let states = states.collect_vec();
-    let mut document = json!({
-        "#meta": {
-            "format": "ITF",
-            "format-description": "https://apalache-mc.org/docs/adr/015adr-trace.html",
-            "source": model.sources.iter().next().map(|(_, source)| source.path.display().to_string()),
-            "command": model[command].name,
-            "commandIndex": command.0,
-            "goalAt": trace.goal_at,
-            "atoms": writer.atoms,
-        },
-        "vars": keys.iter().map(|(key, _)| key).collect_vec(),
-        "states": states,
-    });
-    if let Some(target) = trace.loop_to {
-        document["loop"] = target.into();
-    }
-    format!("{document:#}\n")
-}
+use super::{RECORD_TYPE, keys};
+use crate::report::view::declaration;
 
 /// A saved trace, before it is read against a model.
 pub struct Saved(Value);
 
 impl Saved {
-    /// Parses the text of a file that [`write`] made.
+    /// Parses the text of a file that [`write`](fn@super::write) made.
     pub fn parse(text: &str) -> Result<Self, String> {
         serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map(Self)
@@ -325,7 +140,10 @@ impl Reader<'_> {
         if fits {
             Ok(tuples.into_iter().collect())
         } else {
-            Err(format!("should have {}", super::counted(columns, "column")))
+            Err(format!(
+                "should have {}",
+                crate::report::counted(columns, "column")
+            ))
         }
     }
 

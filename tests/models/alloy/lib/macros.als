@@ -1,0 +1,1 @@
+private let twice[r] = r.r
