@@ -332,6 +332,7 @@ impl Lowerer<'_> {
         let mut demands = Vec::new();
         self.each_finite_case(
             decls,
+            inner,
             Binding::Expand(Role::Bound),
             "an `all` that writes",
             |this, case| {
@@ -355,11 +356,16 @@ impl Lowerer<'_> {
         body: &mut Body,
     ) -> Demand {
         let mut cases = Vec::new();
-        self.each_case(decls, Binding::Expand(Role::Input), &mut |this, case| {
-            this.collect_bounds(decls, condition, body);
-            cases.push(case.clone());
-            ControlFlow::Continue(())
-        });
+        self.each_case(
+            decls,
+            inner,
+            Binding::Expand(Role::Input),
+            &mut |this, case| {
+                this.collect_bounds(decls, condition, body);
+                cases.push(case.clone());
+                ControlFlow::Continue(())
+            },
+        );
         self.read_branches(cases.len(), condition, body, |this, at, taken, body| {
             let case = &cases[at];
             let new = case
@@ -617,6 +623,7 @@ impl Lowerer<'_> {
             | ExprKind::Sum(decls, inner) => {
                 self.each_finite_case(
                     decls,
+                    inner,
                     Binding::Expand(Role::Bound),
                     "a quantifier that writes",
                     |this, case| {

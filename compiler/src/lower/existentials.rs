@@ -186,11 +186,16 @@ impl Lowerer<'_> {
                 ) =>
             {
                 let mut witnessed = NodeId::FALSE;
-                this.each_case(decls, Binding::Choose(Role::Constant), &mut |this, case| {
-                    let body = this.asserted(body, *quantifier != Quantifier::All);
-                    witnessed = this.g.and([case.condition, body]);
-                    ControlFlow::Break(())
-                });
+                this.each_case(
+                    decls,
+                    body,
+                    Binding::Choose(Role::Constant),
+                    &mut |this, case| {
+                        let body = this.asserted(body, *quantifier != Quantifier::All);
+                        witnessed = this.g.and([case.condition, body]);
+                        ControlFlow::Break(())
+                    },
+                );
                 witnessed
             }
             _ => {

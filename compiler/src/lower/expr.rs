@@ -82,7 +82,8 @@ impl Lowerer<'_> {
             },
             ExprKind::Prime(inner) => {
                 let value = self.eval_for_next_state(inner);
-                self.primed(&value)
+                let next = self.primed(&value);
+                self.with_overflow(inner, next)
             }
             _ if expr.is_formula() => Val::Formula(self.compute_formula(expr)),
             _ => self.compute_relation(expr),

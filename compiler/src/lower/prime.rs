@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::lowerer::Lowerer;
 use super::value::{Table, Val};
-use crate::model::Expr;
+use crate::model::{Expr, ExprKind, Stored};
 
 /// Whatever makes a formula more than a state formula.
 pub const BEYOND_A_STATE: Mentions = Mentions::NEXT.with(Mentions::TAKEN).with(TEMPORAL);
@@ -20,6 +20,8 @@ pub struct Primes {
     contexts: u32,
     /// In a transition's body: the new values of the variables that it writes.
     updates: Option<FxHashMap<VarId, NodeId>>,
+    /// In a transition's body: what it puts in a sequence that has no room for it.
+    pub overflow: Vec<(Stored, Val)>,
     shift: Option<Rewriter>,
     /// The results for nodes that already look beyond one state.
     further: FxHashMap<NodeId, NodeId>,
@@ -131,6 +133,18 @@ impl Lowerer<'_> {
             self.fail("a transition may speak only of the state and the next state");
         }
         self.eval(operand)
+    }
+
+    /// `next`, the value of `operand'`, with the elements that the words of a sequence had no room for.
+    pub fn with_overflow(&mut self, operand: &Expr, next: Val) -> Val {
+        let mut overflow = self.primes.overflow.clone();
+        overflow.retain(|entry| {
+            self.primes.updates.is_some()
+                && matches!(*operand.kind, ExprKind::Stored(own) if own == entry.0)
+        });
+        overflow
+            .iter()
+            .fold(next, |next, entry| self.union(&next, &entry.1))
     }
 
     pub fn primed(&mut self, value: &Val) -> Val {

@@ -39,7 +39,27 @@ pub struct Case {
 pub type Visit<'v, 'a> = &'v mut dyn FnMut(&mut Lowerer<'a>, &Case) -> ControlFlow<()>;
 
 impl<'a> Lowerer<'a> {
-    fn cases(&mut self, name: Option<LocalId>, limits: &Limits, binding: Binding) -> Vec<Case> {
+    /// Whether a name that `scope` uses can stand for the scalar itself. If that depends on the
+    /// state and the name is read in another, the name would not keep its value.
+    fn can_stand_for(&mut self, scalar: &Val, scope: &[&Expr]) -> bool {
+        let model = self.model;
+        scalar.is_scalar()
+            && (!scope
+                .iter()
+                .any(|expr| self.syntax.summary(model, expr).traits.moves_names)
+                || self
+                    .nodes_of(scalar)
+                    .into_iter()
+                    .all(|node| self.g.is_rigid(node)))
+    }
+
+    fn cases(
+        &mut self,
+        name: Option<LocalId>,
+        limits: &Limits,
+        scope: &[&Expr],
+        binding: Binding,
+    ) -> Vec<Case> {
         let case = |value, condition| Case {
             values: vec![value],
             condition,
@@ -49,7 +69,7 @@ impl<'a> Lowerer<'a> {
         match (&limits.form, limits.mult) {
             (Form::Within(whole), Mult::Exactly) => return vec![case(whole.clone(), NodeId::TRUE)],
             (Form::Within(set), Mult::One)
-                if set.is_scalar() && !matches!(binding, Binding::Enumerate(_)) =>
+                if !matches!(binding, Binding::Enumerate(_)) && self.can_stand_for(set, scope) =>
             {
                 return vec![case(self.presumed(set), self.is_some(set))];
             }
@@ -84,15 +104,26 @@ impl<'a> Lowerer<'a> {
         }]
     }
 
-    /// Visits each way to bind the declared names, with them bound.
-    pub fn each_case(&mut self, decls: &[Decl], binding: Binding, visit: Visit<'_, 'a>) {
+    /// Visits each way to bind the declared names, with them bound for `body`.
+    pub fn each_case(
+        &mut self,
+        decls: &[Decl],
+        body: &Expr,
+        binding: Binding,
+        visit: Visit<'_, 'a>,
+    ) {
         let mut so_far = Case {
             values: Vec::new(),
             condition: NodeId::TRUE,
             vars: Vec::new(),
         };
         let mut visits = 0;
-        let _ = self.bind_from(decls, 0, binding, &mut so_far, &mut |this, case| {
+        let later_bounds = decls
+            .iter()
+            .skip(1)
+            .flat_map(|decl| decl.bound.shape.exprs());
+        let scope: Vec<&Expr> = later_bounds.chain([body]).collect();
+        let _ = self.bind_from(decls, 0, &scope, binding, &mut so_far, &mut |this, case| {
             visits += 1;
             if visits > MOST_TUPLES {
                 this.fail(format!("this expands to more than {MOST_TUPLES} cases"));
@@ -110,6 +141,7 @@ impl<'a> Lowerer<'a> {
         &mut self,
         decls: &[Decl],
         at: usize,
+        scope: &[&Expr],
         binding: Binding,
         so_far: &mut Case,
         visit: Visit<'_, 'a>,
@@ -118,7 +150,7 @@ impl<'a> Lowerer<'a> {
             return visit(self, so_far);
         };
         let Some(&name) = decl.names.get(at) else {
-            return self.bind_from(&decls[1..], 0, binding, so_far, visit);
+            return self.bind_from(&decls[1..], 0, scope, binding, so_far, visit);
         };
         let limits = self.limits(&decl.bound);
         let (outer, outer_vars) = (so_far.condition, so_far.vars.len());
@@ -126,7 +158,7 @@ impl<'a> Lowerer<'a> {
             mut values,
             condition,
             vars,
-        } in self.cases(Some(name), &limits, binding)
+        } in self.cases(Some(name), &limits, scope, binding)
         {
             let value = values.remove(0);
             let apart = if decl.disjoint {
@@ -139,7 +171,7 @@ impl<'a> Lowerer<'a> {
                 so_far.values.push(value.clone());
                 so_far.vars.extend(vars);
                 self.with_local(name, value, |this| {
-                    this.bind_from(decls, at + 1, binding, so_far, visit)
+                    this.bind_from(decls, at + 1, scope, binding, so_far, visit)
                 })?;
                 so_far.values.pop();
                 so_far.vars.truncate(outer_vars);
@@ -157,6 +189,7 @@ impl<'a> Lowerer<'a> {
         let cases = self.cases(
             None,
             &Limits::within(Mult::One, set.clone()),
+            &[],
             Binding::Enumerate(Role::Bound),
         );
         let failures: Vec<NodeId> = cases
@@ -174,23 +207,28 @@ impl<'a> Lowerer<'a> {
     pub fn quantified(&mut self, quantifier: Quantifier, decls: &[Decl], body: &Expr) -> NodeId {
         let counts = matches!(quantifier, Quantifier::Lone | Quantifier::One);
         let (mut hits, mut unique) = (Vec::new(), Vec::new());
-        self.each_case(decls, Binding::Expand(Role::Bound), &mut |this, case| {
-            let holds = this.formula(body);
-            let hit = if quantifier == Quantifier::All {
-                this.g.and_not(case.condition, holds)
-            } else {
-                this.g.and([case.condition, holds])
-            };
-            if counts && !case.vars.is_empty() {
-                unique.push(this.has_at_most_one_solution(&case.vars, hit));
-            }
-            hits.push(this.eliminate(&case.vars, hit));
-            if hits.last() == Some(&NodeId::TRUE) && !counts {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        });
+        self.each_case(
+            decls,
+            body,
+            Binding::Expand(Role::Bound),
+            &mut |this, case| {
+                let holds = this.formula(body);
+                let hit = if quantifier == Quantifier::All {
+                    this.g.and_not(case.condition, holds)
+                } else {
+                    this.g.and([case.condition, holds])
+                };
+                if counts && !case.vars.is_empty() {
+                    unique.push(this.has_at_most_one_solution(&case.vars, hit));
+                }
+                hits.push(this.eliminate(&case.vars, hit));
+                if hits.last() == Some(&NodeId::TRUE) && !counts {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            },
+        );
         let some = self.g.or(hits.iter().copied());
         match quantifier {
             Quantifier::Some => some,
@@ -223,11 +261,12 @@ impl<'a> Lowerer<'a> {
     pub fn each_finite_case(
         &mut self,
         decls: &[Decl],
+        body: &Expr,
         binding: Binding,
         what: &str,
         mut visit: impl FnMut(&mut Self, &Case),
     ) {
-        self.each_case(decls, binding, &mut |this, case| {
+        self.each_case(decls, body, binding, &mut |this, case| {
             match case.vars.is_empty() {
                 true => visit(this, case),
                 false => this.fail(format!("{what} can range only over the tuples of a finite set, at most {LARGEST_EXPANDED_RANGE} numbers")),
@@ -240,7 +279,7 @@ impl<'a> Lowerer<'a> {
         if let [Decl { names, bound, .. }] = decls
             && let (&[name], Some(set)) = (&names[..], bound.one_of())
             && let scalar = self.eval(set)
-            && scalar.is_scalar()
+            && self.can_stand_for(&scalar, &[body])
         {
             // A test of one value keeps it one value.
             let (is_present, value) = (self.is_some(&scalar), self.presumed(&scalar));
@@ -254,6 +293,7 @@ impl<'a> Lowerer<'a> {
         let mut entries = Vec::new();
         self.each_finite_case(
             decls,
+            body,
             Binding::Enumerate(Role::Bound),
             "a comprehension",
             |this, case| {
@@ -275,6 +315,7 @@ impl<'a> Lowerer<'a> {
         let mut terms = Vec::new();
         self.each_finite_case(
             decls,
+            body,
             Binding::Expand(Role::Bound),
             "a sum",
             |this, case| {

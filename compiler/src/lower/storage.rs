@@ -188,7 +188,7 @@ impl<'a> Lowerer<'a> {
         let arity = usize::from(field.bound.shape.arity()) + 1;
         let owners = self.stored(Stored::Sig(field.sig));
         let members = self.matrix(&owners);
-        if let (Shape::Within(whole), Some((owner, _)), 3..) =
+        if let (Shape::Within(whole), Some((owner, _)), 2..) =
             (&field.bound.shape, members.entries.first(), arity)
         {
             let owner = self.atom(owner[0]);

@@ -1,12 +1,12 @@
 //! States how swapping two interchangeable atoms acts on the problem's variables.
 
 use invar_ir::{Cell, Swap, Symmetry, VarId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::codec::Codec;
 use super::layout::Layout;
 use super::lowerer::Lowerer;
-use super::value::{AtomId, Tuple, cell_keys, cell_of};
+use super::value::{AtomId, Key, Tuple, cell_keys, cell_of};
 use crate::instance::Atom;
 
 /// Larger classes get swaps for only their first atoms, which is sound and costs less.
@@ -31,12 +31,9 @@ fn renamed(atom: &Atom, a: &Atom, b: &Atom) -> Atom {
 
 impl Lowerer<'_> {
     pub fn symmetries(&mut self, preserves_steps: bool) -> Vec<Symmetry> {
-        let layouts: Vec<Layout> = self
-            .storage
-            .layouts
-            .values()
-            .chain(&self.storage.hidden)
-            .cloned()
+        let layouts = self.storage.layouts.values().chain(&self.storage.hidden);
+        let layouts: Vec<_> = layouts
+            .map(|layout| (layout.clone(), self.atoms_in(layout)))
             .collect();
         let classes = self
             .storage
@@ -44,6 +41,15 @@ impl Lowerer<'_> {
             .clone()
             .into_iter()
             .filter_map(|class| {
+                let layouts: Vec<&Layout> = layouts
+                    .iter()
+                    .filter(|(_, atoms)| {
+                        atoms
+                            .as_ref()
+                            .is_none_or(|atoms| class.iter().any(|atom| atoms.contains(atom)))
+                    })
+                    .map(|entry| &entry.0)
+                    .collect();
                 let swaps: Option<Vec<Swap>> = class
                     .windows(2)
                     .take(MOST_SWAPS)
@@ -60,6 +66,18 @@ impl Lowerer<'_> {
         classes.collect()
     }
 
+    /// The atoms that a layout can hold, unless some lie inside records.
+    fn atoms_in(&self, layout: &Layout) -> Option<FxHashSet<AtomId>> {
+        let mut atoms: FxHashSet<AtomId> = match &*layout.codec {
+            Codec::Atoms { domain, .. } => domain.atoms.iter().copied().collect(),
+            Codec::Record(..) | Codec::Optional(_) => return None,
+            codec => codec.bit_tuples().into_iter().flatten().copied().collect(),
+        };
+        atoms.extend(layout.keys.iter().flat_map(Key::atoms));
+        let is_record = |atom: &AtomId| matches!(self.atoms[*atom], Atom::Record(..));
+        (!atoms.iter().any(is_record)).then_some(atoms)
+    }
+
     fn image(&mut self, atom: AtomId, [a, b]: [AtomId; 2]) -> AtomId {
         match &self.atoms[atom] {
             record @ Atom::Record(..) => {
@@ -73,7 +91,7 @@ impl Lowerer<'_> {
     }
 
     /// `None` if the IR cannot express it.
-    fn swap(&mut self, layouts: &[Layout], pair: [AtomId; 2]) -> Option<Swap> {
+    fn swap(&mut self, layouts: &[&Layout], pair: [AtomId; 2]) -> Option<Swap> {
         let mut swap = Swap::default();
         for layout in layouts {
             for (index, key) in (0..)

@@ -10,6 +10,8 @@ use crate::model::{Expr, ExprKind, FunctionId, LocalId, Model, TemporalOp};
 #[derive(Clone, Copy, Default)]
 pub struct Traits {
     pub looks_ahead: bool,
+    /// Whether it may read a bound name in another state than the one where that was bound.
+    pub moves_names: bool,
     /// `enabled`, `taken` or `deadlock`.
     pub asks_about_actions: bool,
     /// `can`, `must` or `force`.
@@ -21,6 +23,19 @@ impl Traits {
         use ExprKind::*;
         Self {
             looks_ahead: matches!(kind, Prime(_) | Step(..) | Temporal(TemporalOp::After, _)),
+            moves_names: match kind {
+                Prime(inner) => !matches!(*inner.kind, Stored(_)),
+                _ => matches!(
+                    kind,
+                    Temporal(..)
+                        | TemporalBinary(..)
+                        | Within { .. }
+                        | Step(..)
+                        | Can(_)
+                        | Must(_)
+                        | Force { .. }
+                ),
+            },
             asks_about_actions: matches!(kind, Enabled(..) | Taken(..) | Deadlock),
             branches: matches!(kind, Can(_) | Must(_) | Force { .. }),
         }
@@ -29,6 +44,7 @@ impl Traits {
     fn absorb(&mut self, other: Self) {
         self.looks_ahead |= other.looks_ahead;
         self.asks_about_actions |= other.asks_about_actions;
+        self.moves_names |= other.moves_names;
         self.branches |= other.branches;
     }
 }

@@ -93,6 +93,7 @@ impl Lowerer<'_> {
         if transition.fairness.is_some() {
             self.each_finite_case(
                 &transition.params,
+                &transition.body,
                 Binding::Enumerate(Role::Input),
                 "a fair transition",
                 |_, case| cases.push(case.clone()),
@@ -101,14 +102,19 @@ impl Lowerer<'_> {
         }
         for binding in [Binding::Expand(Role::Input), Binding::Choose(Role::Input)] {
             cases.clear();
-            self.each_case(&transition.params, binding, &mut |_, case| {
-                cases.push(case.clone());
-                if cases.len() > MOST_ACTIONS {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            });
+            self.each_case(
+                &transition.params,
+                &transition.body,
+                binding,
+                &mut |_, case| {
+                    cases.push(case.clone());
+                    if cases.len() > MOST_ACTIONS {
+                        ControlFlow::Break(())
+                    } else {
+                        ControlFlow::Continue(())
+                    }
+                },
+            );
             if cases.len() <= MOST_ACTIONS {
                 break;
             }
@@ -135,9 +141,12 @@ impl Lowerer<'_> {
                 });
             (demand, this.carry_out(&mut body))
         });
+        let overflow = self.overflow_of(&body.writes, &effect);
+        let outer = std::mem::replace(&mut self.primes.overflow, overflow);
         let demanded = self.with_updates(Some(&effect.updates), |this| {
             this.demanded(&demand, &effect)
         });
+        self.primes.overflow = outer;
         self.system.leave();
         self.system
             .written

@@ -123,6 +123,30 @@ impl Lowerer<'_> {
         effect
     }
 
+    /// For each assignment to a sequence: the tuples that it writes, where they do not fit.
+    pub fn overflow_of(&mut self, writes: &[Write], effect: &Effect) -> Vec<(Stored, Val)> {
+        let mut overflow = Vec::new();
+        for (write, outcome) in writes.iter().zip(&effect.outcomes) {
+            let variable = write.place.variable;
+            if let Content::Assigned(value) = &write.content
+                && outcome.strays != NodeId::FALSE
+                && self.storage.layouts[&variable].is_sequence
+            {
+                let whole = self.under_keys(&write.place.keys, value);
+                let overflows = self.g.and([write.condition, outcome.strays]);
+                overflow.push((variable, self.guarded(overflows, &whole)));
+            }
+        }
+        overflow
+    }
+
+    /// `keys[0] -> keys[1] -> … -> value`.
+    fn under_keys(&mut self, keys: &[Val], value: &Val) -> Val {
+        keys.iter()
+            .rev()
+            .fold(value.clone(), |rest, key| self.product(key, &rest))
+    }
+
     /// Words lose what does not fit, so two assignments to one place must agree as values too.
     fn compare_strays(&mut self, writes: &[Write], group: &[usize], outcomes: &mut [Outcome]) {
         for &at in group {
@@ -284,11 +308,7 @@ impl Lowerer<'_> {
         } = match is_cell {
             true => self.encode_cell(layout, value),
             false => {
-                let whole = place
-                    .keys
-                    .iter()
-                    .rev()
-                    .fold(value.clone(), |rest, key| self.product(key, &rest));
+                let whole = self.under_keys(&place.keys, value);
                 self.encode_layout(layout, &place.keys, &whole)
             }
         };
@@ -348,10 +368,7 @@ impl Lowerer<'_> {
             }
         };
         let strays = parts.into_iter().map(|part| {
-            let whole = keys
-                .iter()
-                .rev()
-                .fold(part, |rest, key| self.product(key, &rest));
+            let whole = self.under_keys(&keys, &part);
             self.encode_layout(&layout, &[], &whole).strays
         });
         let strays = strays.collect_vec();
