@@ -277,7 +277,7 @@ impl Job {
             .map(|lowered| {
                 self.solve_aside(
                     &self.question(&self.spec, Purpose::WithoutOverflow, lowered),
-                    self.deadline(25, 4.0),
+                    self.deadline(25.0, 4.0),
                 )
             });
         match finding {

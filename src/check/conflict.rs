@@ -174,7 +174,14 @@ impl Job {
             self.spec.model.clone(),
             self.verdict.world.clone().unwrap_or_default(),
         );
-        let deadline = self.deadline(if purpose == Purpose::Premises { 10 } else { 3 }, 1.0);
+        let mut deadline = self.deadline(
+            if purpose == Purpose::Premises {
+                10.0
+            } else {
+                3.0
+            },
+            1.0,
+        );
         let mut parts = BTreeSet::new();
         weaken(&model, self.command, &world, |part| {
             parts.insert(part) | true
@@ -191,9 +198,10 @@ impl Job {
             (BTreeSet::<Part>::new(), Vec::<Part>::new(), true);
         let mut pending = vec![&together[..]];
         while let Some(group) = pending.pop() {
-            match self.has_witness(purpose, &world, deadline, |part| {
+            let answer = self.has_witness(purpose, &world, &mut deadline, |part| {
                 !dropped.contains(&part) && !group.contains(&part)
-            }) {
+            });
+            match answer {
                 Some(false) => dropped.extend(group),
                 _ if group.len() > 1 => {
                     pending.extend(<[_; 2]>::from(group.split_at(group.len() / 2)))
@@ -214,7 +222,7 @@ impl Job {
             .into_iter()
             .filter(|&part| part != Part::Scope || !world.scope.sigs.is_empty());
         needed.extend(alone.filter(|&loose| {
-            self.has_witness(purpose, &world, deadline, |part| {
+            self.has_witness(purpose, &world, &mut deadline, |part| {
                 !dropped.contains(&part) && part != loose
             }) == Some(true)
         }));
@@ -222,14 +230,15 @@ impl Job {
             Some(self.describe_conflict(purpose, &world, &needed, is_minimal));
     }
 
+    /// `None` if that is not known in time. One hard question ends the search, since more would follow.
     fn has_witness(
         &self,
         purpose: Purpose,
         world: &World,
-        deadline: Option<Instant>,
+        deadline: &mut Option<Instant>,
         keep: impl FnMut(Part) -> bool,
     ) -> Option<bool> {
-        if !self.has_time(deadline) {
+        if !self.has_time(*deadline) {
             return None;
         }
         let spec = self
@@ -238,10 +247,14 @@ impl Job {
         let Some(lowered) = self.lower_in(&spec, purpose, false).ok()? else {
             return Some(true);
         };
-        match self.solve_aside(&self.question(&spec, Purpose::Premises, lowered), deadline) {
+        let patience = (*deadline).min(self.deadline(0.5, 1.0));
+        match self.solve_aside(&self.question(&spec, Purpose::Premises, lowered), patience) {
             Finding::Found(_) => Some(true),
             Finding::None { .. } => Some(false),
-            _ => None,
+            _ => {
+                *deadline = patience;
+                None
+            }
         }
     }
 

@@ -86,7 +86,8 @@ impl Job {
         let options = lower::Options {
             loader: spec.loader.as_ref(),
             exact_ints,
-            symmetry,
+            // A condition nearly always can hold, and breaking symmetry only makes that harder to show.
+            symmetry: symmetry && purpose != Purpose::Condition,
             enumerate,
             cancel: self.halt.flag(),
         };
@@ -181,8 +182,12 @@ impl Job {
 
     /// When a side question must end: after `patience` times the least time for advice, or after
     /// this `share` of the time spent so far if that is more.
-    pub fn deadline(&self, patience: u32, share: f64) -> Option<Instant> {
-        let least = self.options().advice.unwrap_or(Duration::ZERO) * patience;
+    pub fn deadline(&self, patience: f64, share: f64) -> Option<Instant> {
+        let least = self
+            .options()
+            .advice
+            .unwrap_or(Duration::ZERO)
+            .mul_f64(patience);
         (!self.options().explain)
             .then(|| Instant::now() + least.max(self.started.elapsed().mul_f64(share)))
     }

@@ -19,13 +19,13 @@ impl Job {
         let model = self.spec.model.clone();
         let command = &model[self.command];
         // A condition that can hold also shows that the premises can.
-        let deadline = self.deadline(1, 0.1);
+        let deadline = self.deadline(1.0, 0.1);
         let condition = self
             .has_time(deadline)
             .then(|| self.ask_aside(Purpose::Condition, deadline))
             .flatten();
         if !matches!(condition, Some(Finding::Found(_))) {
-            match self.ask_aside(Purpose::Premises, self.deadline(25, 1.0)) {
+            match self.ask_aside(Purpose::Premises, self.deadline(25.0, 1.0)) {
                 Some(Finding::None { complete }) => {
                     let message = match self.verdict.bound.filter(|_| !complete) {
                         Some(bound) => format!("no trace of the model fits in {bound} steps"),
@@ -101,7 +101,7 @@ impl Job {
     /// Seeks a path that takes a transition not seen yet, until all are seen or there is none.
     fn dead_transitions(&self) -> Option<Vec<TransitionId>> {
         let model = &self.spec.model;
-        let deadline = self.deadline(1, 0.1);
+        let deadline = self.deadline(1.0, 0.1);
         let mut unseen: BTreeSet<_> = TransitionId::all(model)
             .filter(|&id| model[id].fires)
             .collect();

@@ -4,6 +4,7 @@ mod plan;
 mod race;
 mod tally;
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -227,8 +228,20 @@ impl Solver<'_> {
 }
 
 impl Question {
-    /// Runs one back end to its end, on this thread.
+    /// Runs one back end to its end, on this thread. A panic in it is its breakdown.
     fn put_to(
+        &self,
+        backend: &dyn Backend,
+        settings: &Settings,
+        cancel: &AtomicBool,
+        on_progress: &(dyn Fn(Progress) + Sync),
+    ) -> Reply {
+        let attempt = || self.judge_answer_of(backend, settings, cancel, on_progress);
+        panic::catch_unwind(AssertUnwindSafe(attempt))
+            .unwrap_or_else(|_| Reply::breakdown(backend.name(), "panicked"))
+    }
+
+    fn judge_answer_of(
         &self,
         backend: &dyn Backend,
         settings: &Settings,

@@ -6,7 +6,6 @@
 //! its next report of progress, and loses nothing; one that does not report is started afresh.
 
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Condvar, Mutex};
@@ -150,7 +149,9 @@ impl<'a> Race<'a> {
         };
         let threads = self.settings.threads;
         let uses_one_thread = self.runners[favourite].backend.name() == "sat";
-        if rivals.is_empty() {
+        if rivals.is_empty() && is_first && uses_one_thread {
+            self.run_here(favourite)?;
+        } else if rivals.is_empty() {
             self.resume(favourite);
             self.wait(None, |_| false)?;
         } else if is_first {
@@ -252,10 +253,7 @@ impl<'a> Race<'a> {
                     drop(leash.resumed.wait_while(paused, |paused| *paused));
                 }
             };
-            let attempt =
-                || question.put_to(backend.as_ref(), &settings, &leash.cancel, &on_progress);
-            let reply = panic::catch_unwind(AssertUnwindSafe(attempt))
-                .unwrap_or_else(|_| Reply::breakdown(backend.name(), "panicked"));
+            let reply = question.put_to(backend.as_ref(), &settings, &leash.cancel, &on_progress);
             _ = sender.send(Event::Ended(index, leash, reply));
         });
         if spawned.is_err() {
@@ -265,6 +263,31 @@ impl<'a> Race<'a> {
                 Reply::unknown(None, Reason::Memory),
             ));
         }
+    }
+
+    /// Runs a built-in back end that has no rival on this thread, which a small problem notices.
+    fn run_here(&mut self, index: usize) -> ControlFlow<Reply> {
+        let backend = self.runners[index].backend.clone();
+        self.runners[index].has_most_memory = true;
+        *lock(self.activity) = Activity {
+            backend: Some(backend.name().into()),
+            progress: Progress::default(),
+        };
+        let (activity, halt, deadline, is_over) = (self.activity, self.halt.flag(), self.deadline, AtomicBool::new(false));
+        let on_progress = |progress: Progress| {
+            if progress != Progress::default() {
+                lock(activity).progress = progress;
+            }
+            let is_late = deadline.is_some_and(|deadline| Instant::now() >= deadline);
+            is_over.store(is_late || halt.load(Ordering::Relaxed), Ordering::Relaxed);
+        };
+        let cancel = if deadline.is_some() { &is_over } else { halt };
+        let reply = self.question.put_to(backend.as_ref(), self.settings, cancel, &on_progress);
+        if !matches!(reply.finding, Finding::Unknown { .. }) {
+            return Break(reply);
+        }
+        self.retire(index, reply);
+        self.wait(Some(Duration::ZERO), |_| false).map_continue(drop)
     }
 
     fn suspend(&mut self, index: usize) -> ControlFlow<Reply> {

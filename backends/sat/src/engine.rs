@@ -39,6 +39,7 @@ fn options(purpose: Purpose) -> &'static [(&'static str, i32)] {
             ("lucky", 0),
             ("walk", 0),
             ("chrono", 0),
+            ("profile", 0),
             ("elimint", 300),
             ("inprobeint", 20),
             ("stabilizeinit", 3000),

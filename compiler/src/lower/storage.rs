@@ -188,8 +188,9 @@ impl<'a> Lowerer<'a> {
         let arity = usize::from(field.bound.shape.arity()) + 1;
         let owners = self.stored(Stored::Sig(field.sig));
         let members = self.matrix(&owners);
-        if let (Shape::Within(whole), Some((owner, _)), 2..) =
-            (&field.bound.shape, members.entries.first(), arity)
+        let is_function = arity == 2 && matches!(field.bound.mult, Mult::One | Mult::Lone);
+        if let (Shape::Within(whole), Some((owner, _)), false) =
+            (&field.bound.shape, members.entries.first(), is_function)
         {
             let owner = self.atom(owner[0]);
             let each = self.with_local(field.this, owner, |this| this.product_size(whole));
