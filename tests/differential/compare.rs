@@ -278,12 +278,13 @@ impl<'a> Trial<'a> {
                 }
                 "a fault of the model"
             }
-            // The generator does not keep to the rules on what may be primed.
+            // The generator does not keep to the rules on what may be primed or combined.
             Outcome::Unknown(Reason::Error)
-                if verdict
-                    .diagnostics
-                    .iter()
-                    .any(|error| error.message.contains("prime")) =>
+                if verdict.diagnostics.iter().any(|error| {
+                    ["prime", "cannot be combined"]
+                        .iter()
+                        .any(|text| error.message.contains(text))
+                }) =>
             {
                 "refused"
             }

@@ -293,8 +293,7 @@ impl<'m> Evaluator<'m> {
             .collect()
     }
 
-    /// The first assignment that puts a number out of range or overfills a sequence, unless some
-    /// other variable breaks its declaration without one.
+    /// The first assignment that puts a number out of range or overfills a sequence.
     fn fault(&self, writes: &[Write<'m>], path: &Path) -> Eval<Option<Fault>> {
         let mut faults = Vec::new();
         for Write { place, content } in writes {
@@ -330,23 +329,26 @@ impl<'m> Evaluator<'m> {
                     span: *span,
                     variable: place.variable,
                     value: self.atoms.export(&value),
+                    is_alone: true,
                 });
             }
         }
-        for Write { place, content } in writes {
-            let at = At {
-                path,
-                time: 1,
-                env: &Env::default(),
-            };
-            if matches!(content, Content::Equal(..))
-                && faults.iter().all(|fault| fault.variable != place.variable)
-                && self.breach_of(place.variable, at)?.is_some()
-            {
-                return Ok(None);
-            }
-        }
-        Ok(faults.into_iter().next())
+        let Some(first) = faults.first() else {
+            return Ok(None);
+        };
+        let at = At {
+            path,
+            time: 1,
+            env: &Env::default(),
+        };
+        let is_alone = self.all(&self.variables, |&variable| {
+            Ok(faults.iter().any(|fault| fault.variable == variable)
+                || self.breach_of(variable, at)?.is_none())
+        })?;
+        Ok(Some(Fault {
+            is_alone,
+            ..first.clone()
+        }))
     }
 
     /// Whether `row` leaves `domain` by an index of a sequence, or by a number after its first `indices` columns.
@@ -373,9 +375,14 @@ impl<'m> Evaluator<'m> {
             return self.leaves(&sides[0], &row[..*split], indices)
                 || self.leaves(&sides[1], &row[*split..], indices.saturating_sub(*split));
         }
-        let is_numeric =
-            |&id: &Id| matches!(self.atoms.export_atom(id), Atom::Int(_) | Atom::Record(..));
-        !region.contains(&self.atoms, row) && row.iter().skip(indices).any(is_numeric)
+        let is_numeric = |id| matches!(self.atoms.export_atom(id), Atom::Int(_) | Atom::Record(..));
+        // A number among atoms leaves a declared set, and no range.
+        let is_ranged = |column: usize| match region {
+            Region::Listed(rel) => rel.rows().any(|row| is_numeric(row[column])),
+            _ => true,
+        };
+        !region.contains(&self.atoms, row)
+            && (indices..row.len()).any(|column| is_numeric(row[column]) && is_ranged(column))
     }
 
     /// The fault that `step` causes in `state`, if it can cause one.
