@@ -57,7 +57,7 @@ impl<'m> Evaluator<'m> {
             .bound_of(stored)
             .is_some_and(|bound| bound.shape.exprs().into_iter().any(moves));
         Ok(match stored {
-            Stored::Sig(_) => self.model.sigs.iter().any(|sig| sig.is_var),
+            Stored::Sig(_) => self.has_changing_sigs,
             Stored::Field(id) => {
                 bound_moves || changed(stored)? || changed(Stored::Sig(self.model[id].sig))?
             }

@@ -77,6 +77,7 @@ pub struct Evaluator<'m> {
     /// The signatures that extend each signature.
     children: Vec<Vec<SigId>>,
     has_transitions: bool,
+    has_changing_sigs: bool,
     /// Nothing can happen, so that a single state is a whole run.
     is_static: bool,
 
@@ -116,6 +117,7 @@ impl<'m> Evaluator<'m> {
             variables,
             children,
             has_transitions: model.has_transitions(),
+            has_changing_sigs: model.sigs.iter().any(|sig| sig.is_var),
             atoms: Default::default(),
             analysis: Default::default(),
             budget: budget::Budget::new(),

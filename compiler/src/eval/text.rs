@@ -14,6 +14,7 @@ pub struct Names<'m> {
     model: &'m Model,
     world: Arc<World>,
     objects: FxHashMap<Atom, (String, SigId)>,
+    sig_names: Vec<&'m str>,
 }
 
 impl<'m> Names<'m> {
@@ -27,6 +28,7 @@ impl<'m> Names<'m> {
         };
         let sigs = SigId::all(model)
             .filter(|&sig| matches!(model[sig].kind, SigKind::TopLevel | SigKind::Extends(_)));
+        let sig_names = short_names(model);
         let mut objects = FxHashMap::default();
         for sig in sigs.sorted_by_key(|&sig| {
             std::cmp::Reverse(std::iter::successors(Some(sig), parent).count())
@@ -44,7 +46,7 @@ impl<'m> Names<'m> {
                 .sorted()
                 .dedup()
                 .collect_vec();
-            let name = short_name(model, sig);
+            let name = sig_names[sig.index()];
             let is_single = own.len() == 1 && model[sig].mult == Mult::One;
             for (number, atom) in own.into_iter().enumerate() {
                 objects.insert(
@@ -64,6 +66,7 @@ impl<'m> Names<'m> {
             model,
             world: trace.world.clone(),
             objects,
+            sig_names,
         }
     }
 
@@ -97,11 +100,11 @@ impl<'m> Names<'m> {
                         };
                         format!(
                             "{}[{}]",
-                            short_name(self.model, *root),
+                            self.sig_names[root.index()],
                             (0..grid.sizes.len()).map(coordinate).join(", ")
                         )
                     }
-                    _ => format!("{}${index}", short_name(self.model, *root)),
+                    _ => format!("{}${index}", self.sig_names[root.index()]),
                 }
             }
         }
@@ -133,19 +136,19 @@ impl<'m> Names<'m> {
 }
 
 /// A signature's name, without its module unless another signature needs telling apart.
-fn short_name(model: &Model, sig: SigId) -> &str {
-    let bare = |name: &'_ str| name.rfind('/').map_or(0, |slash| slash + 1);
-    let name = &model[sig].name;
-    let short = &name[bare(name)..];
-    if model
-        .sigs
-        .iter()
-        .filter(|other| other.name[bare(&other.name)..] == *short)
-        .count()
-        == 1
-    {
-        short
-    } else {
-        name
+fn short_names(model: &Model) -> Vec<&str> {
+    fn bare(name: &str) -> &str {
+        name.rsplit_once('/').map_or(name, |(_, bare)| bare)
     }
+    let names = || model.sigs.iter().map(|sig| &sig.name[..]);
+    let counts = names().map(bare).counts();
+    names()
+        .map(|name| {
+            if counts[bare(name)] == 1 {
+                bare(name)
+            } else {
+                name
+            }
+        })
+        .collect()
 }

@@ -4,6 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use bitflags::bitflags;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -65,7 +67,7 @@ pub struct Summary {
 pub struct Analysis {
     infos: RefCell<FxHashMap<*const ExprKind, Rc<Info>>>,
     summaries: RefCell<FxHashMap<Definition, Summary>>,
-    scans: RefCell<FxHashMap<Definition, Rc<Scan>>>,
+    reaches: RefCell<FxHashMap<Definition, Reach>>,
     /// The deepest nesting of past operators in any expression seen so far.
     pub past_depth: Cell<u32>,
 }
@@ -75,6 +77,13 @@ pub struct Analysis {
 struct Scan {
     traits: Traits,
     uses: Vec<Definition>,
+}
+
+/// The traits of all the definitions that one leads to, and whether it leads back to itself.
+#[derive(Clone, Copy)]
+struct Reach {
+    traits: Traits,
+    recursive: bool,
 }
 
 impl<'m> Evaluator<'m> {
@@ -236,15 +245,9 @@ impl<'m> Evaluator<'m> {
         if let Some(&summary) = self.analysis.summaries.borrow().get(&definition) {
             return summary;
         }
-        let mut reached = FxHashSet::default();
-        let mut open = vec![definition];
-        let mut traits = Traits::HEAVY;
-        while let Some(scan) = open.pop().map(|next| self.scan(next)) {
-            traits |= scan.traits;
-            open.extend(scan.uses.iter().filter(|&&used| reached.insert(used)));
-        }
+        let Reach { traits, recursive } = self.reach(definition);
         let summary = match self.body(definition) {
-            Some(body) if !reached.contains(&definition) => {
+            Some(body) if !recursive => {
                 let info = self.info(body);
                 Summary {
                     traits: info.traits,
@@ -272,21 +275,58 @@ impl<'m> Evaluator<'m> {
         summary
     }
 
-    fn scan(&self, definition: Definition) -> Rc<Scan> {
-        let mut scans = self.analysis.scans.borrow_mut();
-        let scan = scans.entry(definition).or_insert_with(|| {
-            let mut scan = Scan::default();
-            let mut seen = FxHashSet::default();
-            let mut open = Vec::from_iter(self.body(definition));
-            while let Some(expr) = open.pop() {
-                if seen.insert(&raw const *expr.kind) {
-                    scan.traits |= self.own_traits(&expr.kind);
-                    scan.uses.extend(self.named(&expr.kind));
-                    open.extend(expr.kind.operands());
+    /// Settles every new definition that `start` leads to, callees first.
+    fn reach(&self, start: Definition) -> Reach {
+        let mut reaches = self.analysis.reaches.borrow_mut();
+        let (mut graph, mut nodes) = (
+            DiGraph::<(Definition, Scan), ()>::new(),
+            FxHashMap::default(),
+        );
+        let mut open = vec![start];
+        while let Some(definition) = open.pop() {
+            if !reaches.contains_key(&definition) && !nodes.contains_key(&definition) {
+                let scan = self.scan(definition);
+                open.extend(&scan.uses);
+                nodes.insert(definition, graph.add_node((definition, scan)));
+            }
+        }
+        for node in graph.node_indices() {
+            for used in graph[node].1.uses.clone() {
+                if let Some(&callee) = nodes.get(&used) {
+                    graph.add_edge(node, callee, ());
                 }
             }
-            Rc::new(scan)
-        });
-        scan.clone()
+        }
+        for component in kosaraju_scc(&graph) {
+            let mut reach = Reach {
+                traits: Traits::HEAVY,
+                recursive: false,
+            };
+            for (_, scan) in component.iter().map(|&node| &graph[node]) {
+                reach.traits |= scan.traits;
+                for used in &scan.uses {
+                    match reaches.get(used) {
+                        Some(callee) => reach.traits |= callee.traits,
+                        None => reach.recursive = true,
+                    }
+                }
+            }
+            reaches.extend(component.iter().map(|&node| (graph[node].0, reach)));
+        }
+        reaches[&start]
+    }
+
+    fn scan(&self, definition: Definition) -> Scan {
+        let mut scan = Scan::default();
+        let mut seen = FxHashSet::default();
+        let mut open = Vec::from_iter(self.body(definition));
+        while let Some(expr) = open.pop() {
+            if seen.insert(&raw const *expr.kind) {
+                scan.traits |= self.own_traits(&expr.kind);
+                scan.uses.extend(self.named(&expr.kind));
+                open.extend(expr.kind.operands());
+            }
+        }
+        scan
     }
 }
