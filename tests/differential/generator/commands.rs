@@ -70,6 +70,27 @@ impl Generator {
         }
     }
 
+    /// What tells weak fairness from strong, and a transition's body from its whole step.
+    fn about_turns(&mut self) -> String {
+        let transition = self.transitions[self.rng.usize(..self.transitions.len())].clone();
+        let (name, call) = (&transition.name, self.call(&transition, 0));
+        match self.rng.u32(..6) {
+            0 => format!(
+                "(always (eventually (enabled {name}))) implies (always (eventually (taken {name})))"
+            ),
+            1 => format!(
+                "(eventually (always (enabled {name}))) implies (always (eventually (taken {name})))"
+            ),
+            2 => format!(
+                "always (eventually ((taken {name}) or {}))",
+                self.formula(0)
+            ),
+            3 => format!("always (eventually {})", self.goal()),
+            4 => format!("always (({call}) implies (lamp' = lamp))"),
+            _ => format!("always (({call}) implies (taken {name}))"),
+        }
+    }
+
     fn machine_command(
         &mut self,
         verb: &'static str,
@@ -79,6 +100,9 @@ impl Generator {
             && let Some(property) = self.refinement()
         {
             return ("check", property);
+        }
+        if self.has_lamp && self.chance(70) {
+            return ("check", self.about_turns());
         }
         let choice = if self.has_fuel && self.chance(80) {
             self.rng.choice([22, 22, 22, 23]).unwrap_or(22)

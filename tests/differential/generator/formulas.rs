@@ -212,6 +212,24 @@ impl Generator {
         )
     }
 
+    /// Binds a name to part of a variable, and asks about both at another time.
+    fn remembered(&mut self, operators: &[&'static str]) -> Option<String> {
+        let variable = self.symbol_where(|symbol| symbol.is_var)?;
+        let sort = variable.columns[variable.columns.len() - 1];
+        let range = self.indexed(variable.name.clone(), &variable, 1, 0);
+        let (name, other) = self.binding(&[sort], true, |this| this.formula(0));
+        let test = format!("({name} {} {range})", self.word(&["in", "not in"]));
+        let body = match self.rng.u32(..4) {
+            0 => other,
+            1 => format!("({test} {} {other})", self.word(&["and", "or"])),
+            _ => test,
+        };
+        let (quantifier, operator) = (self.word(&["all", "some", "one"]), self.word(operators));
+        Some(format!(
+            "({quantifier} {name}: {range} | ({operator} {body}))"
+        ))
+    }
+
     pub(super) fn linear(&mut self, depth: u32) -> String {
         let Some(less) = depth.checked_sub(1) else {
             return if self.chance(20) {
@@ -220,6 +238,12 @@ impl Generator {
                 self.formula(0)
             };
         };
+        if self.chance(8)
+            && let Some(text) =
+                self.remembered(&["always", "eventually", "after", "once", "before"])
+        {
+            return format!("({} {text})", self.word(&["", "always", "eventually"]));
+        }
         let either = |this: &mut Self| {
             let depth = this.rng.u32(..=less);
             this.linear(depth)
@@ -273,6 +297,11 @@ impl Generator {
         let Some(less) = depth.checked_sub(1) else {
             return self.formula(0);
         };
+        if self.chance(8)
+            && let Some(text) = self.remembered(&["can eventually", "must always", "can after"])
+        {
+            return text;
+        }
         let (mode, inner) = (self.word(&["can", "must"]), self.branching(less));
         match self.rng.u32(..10) {
             0..=3 => format!(

@@ -58,6 +58,7 @@ impl Sample {
             primes: false,
             nests_primes: false,
             has_fuel: false,
+            has_lamp: false,
             abstraction: None,
             looks_ahead: false,
         };
@@ -151,6 +152,8 @@ struct Generator {
     nests_primes: bool,
     /// Whether there is a variable `fuel` that most transitions lower.
     has_fuel: bool,
+    /// Whether there is a variable `lamp` that blinks, and that most transitions wait for.
+    has_lamp: bool,
     abstraction: Option<modules::Abstraction>,
     /// Whether `enabled` and `deadlock` may stand here.
     looks_ahead: bool,

@@ -106,15 +106,25 @@ impl Generator {
                     self.add_symbol("fuel", &[numbers], true, false);
                 }
             }
+            self.has_lamp = !self.has_fuel && self.chance(15);
+            if self.has_lamp {
+                let fairness = self.word(&["", "fair ", "fair "]);
+                self.lines.push("var lamp: 0..1".into());
+                self.lines
+                    .push(format!("{fairness}trans blink {{ (lamp' = 1 - lamp) }}"));
+            }
             let start = self.start();
             self.lines.push(format!("init {{ {start} }}"));
             for _ in 0..self.rng.u32(1..=3) {
                 self.transition();
             }
             if self.has_fuel && self.chance(80) {
-                let fairness = self.word(&["", "", "fair "]);
+                let (fairness, least) = (
+                    self.word(&["", "", "fair "]),
+                    self.word(&["0", "0", "0", "1"]),
+                );
                 self.lines.push(format!(
-                    "{fairness}trans tick {{ (fuel > 0) (fuel' = fuel - 1) }}"
+                    "{fairness}trans tick {{ (fuel > {least}) (fuel' = fuel - 1) }}"
                 ));
             }
             if self.chance(6) {
@@ -182,10 +192,13 @@ impl Generator {
             .collect();
         let (name, fairness) = (
             self.fresh("t"),
-            self.word(&["", "", "", "fair ", "fair ", "strong fair "]),
+            self.word(
+                &["", "", "", "fair ", "fair ", "strong fair "]
+                    [if self.has_lamp { 3 } else { 0 }..],
+            ),
         );
         let mut general = String::new();
-        let (decls, body) = self.with_params(&params, |this| {
+        let (mut decls, body) = self.with_params(&params, |this| {
             let guard = if this.chance(55) {
                 this.formula(0)
             } else {
@@ -204,8 +217,20 @@ impl Generator {
                 }
                 _ => {}
             }
-            format!("{guard} {action} {}", this.burning())
+            let lit = if this.has_lamp && this.chance(70) {
+                "(lamp = 1)"
+            } else {
+                ""
+            };
+            format!("{lit} {guard} {action} {}", this.burning())
         });
+        for (decl, &sort) in decls.iter_mut().zip(&params) {
+            if self.chance(15)
+                && let Some((name, _)) = decl.split_once(':')
+            {
+                *decl = format!("{name}: ({})", self.atom(sort, 1));
+            }
+        }
         let decls = decls.join(", ");
         self.lines
             .push(format!("{fairness}trans {name}[{decls}] {{ {body} }}"));
