@@ -281,7 +281,7 @@ impl<'a> Trial<'a> {
             // The generator does not keep to the rules on what may be primed or combined.
             Outcome::Unknown(Reason::Error)
                 if verdict.diagnostics.iter().any(|error| {
-                    ["prime", "cannot be combined"]
+                    ["prime", "cannot be combined", "may speak only"]
                         .iter()
                         .any(|text| error.message.contains(text))
                 }) =>
