@@ -192,10 +192,20 @@ fn as_text(inventory: &Inventory) -> String {
 }
 
 fn as_json(inventory: &Inventory) -> String {
-    let backends = inventory.backends.iter().zip(&inventory.origins).map(|(backend, origin)| {
-        let options: serde_json::Value = backend.options().into_iter().collect();
-        json!({"name": backend.name(), "description": backend.description(), "origin": origin, "abilities": backend.abilities(), "options": options})
-    });
+    let backends = inventory
+        .backends
+        .iter()
+        .zip(&inventory.origins)
+        .map(|(backend, origin)| {
+            let options: serde_json::Value = backend.options().into_iter().collect();
+            json!({
+                "name": backend.name(),
+                "description": backend.description(),
+                "origin": origin,
+                "abilities": backend.abilities(),
+                "options": options,
+            })
+        });
     let diagnostics = inventory
         .warnings
         .iter()

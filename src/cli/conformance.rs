@@ -27,7 +27,14 @@ pub fn test(backend: &dyn Backend, settings: &Settings, as_json: bool) -> bool {
     });
     let name = backend.name();
     print(match as_json {
-        true => json!({"backend": name, "passed": passed, "declined": declined, "failed": failed, "cases": cases}).to_string(),
+        true => json!({
+            "backend": name,
+            "passed": passed,
+            "declined": declined,
+            "failed": failed,
+            "cases": cases,
+        })
+        .to_string(),
         false => format!("\n{name}: {passed} passed, {declined} declined, {failed} failed"),
     });
     failed == 0

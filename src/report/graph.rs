@@ -52,7 +52,9 @@ impl View<'_> {
         };
         for stored in self.undrawn() {
             let name = self.model.name(stored);
-            if matches!(stored, Stored::Sig(sig) if !self.model[sig].is_var && !matches!(self.model[sig].kind, SigKind::Subset { .. }))
+            if let Stored::Sig(sig) = stored
+                && !self.model[sig].is_var
+                && !matches!(self.model[sig].kind, SigKind::Subset { .. })
             {
                 continue;
             }

@@ -301,9 +301,17 @@ fn witness(model: &Model, trace: &Trace) -> Value {
     });
     let steps = trace.steps.iter().map(|step| match step {
         Step::Transition(id, arguments) => {
-            json!({"transition": model[*id].name, "arguments": arguments.iter().map(|it| relation(&names, it)).collect_vec()})
+            json!({
+                "transition": model[*id].name,
+                "arguments": arguments.iter().map(|it| relation(&names, it)).collect_vec(),
+            })
         }
         step => json!({"transition": null, "stutter": *step == Step::Stutter}),
     });
-    json!({"states": states.collect_vec(), "steps": steps.collect_vec(), "loop": trace.loop_to, "goal_at": trace.goal_at})
+    json!({
+        "states": states.collect_vec(),
+        "steps": steps.collect_vec(),
+        "loop": trace.loop_to,
+        "goal_at": trace.goal_at,
+    })
 }

@@ -54,7 +54,11 @@ fn shortfall(verdict: &Verdict) -> Vec<String> {
         .depth
         .map(|depth| format!("the search had reached depth {}", grouped(depth)));
     let advice = match reason {
-        Reason::Memory => Some("try more `--memory`, smaller constants, `-b sat` or `-b bdd`, or `-b cluster` on several machines".into()),
+        Reason::Memory => Some(
+            "try more `--memory`, smaller constants, \
+             `-b sat` or `-b bdd`, or `-b cluster` on several machines"
+                .into(),
+        ),
         _ => None,
     };
     let lines = [

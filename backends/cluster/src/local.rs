@@ -71,7 +71,11 @@ pub fn solve(problem: &Problem, context: &Context) -> Result<Answer, Stop> {
             "it starts from 1 to {MOST_LOCAL_PROCESSES} processes"
         )));
     } else if processes > 1 && !can_serve {
-        return Err(Stop::Refused("this program cannot start copies of itself; it must call `invar_cluster::serve_if_asked`".into()));
+        return Err(Stop::Refused(
+            "this program cannot start copies of itself; \
+             it must call `invar_cluster::serve_if_asked`"
+                .into(),
+        ));
     }
     let settings = Settings {
         memory: context.settings.memory / processes as u64,

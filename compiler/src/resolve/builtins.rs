@@ -136,7 +136,8 @@ pub fn advice(name: &str, is_spec: bool) -> Option<&'static str> {
             "`row`, `col` and `layer` are the first three coordinates of a matrix that has that many",
         ),
         "true" | "false" => Some(
-            "Alloy has no such word: `{}` is true and `not {}` is false, and `util/boolean` has `True` and `False`",
+            "Alloy has no such word: `{}` is true and `not {}` is false, \
+             and `util/boolean` has `True` and `False`",
         ),
         "bool" | "deadlock" | "abs" | "pow" | "bits" if !is_spec => {
             Some("it is built in only in `.spec` files")

@@ -133,7 +133,8 @@ impl<'a> Resolver<'a> {
             // A bare number may well be all that a set holds.
             if other.is_single_number() {
                 self.reject_set_operation(side)?;
-            } else if matches!(&*side.expr.kind, ExprKind::Arithmetic(_, x, y) if [x, y].iter().all(|it| matches!(*it.kind, ExprKind::Int(_))))
+            } else if let ExprKind::Arithmetic(_, x, y) = &*side.expr.kind
+                && [x, y].iter().all(|it| matches!(*it.kind, ExprKind::Int(_)))
             {
                 self.warn_of_arithmetic_set(side);
             }

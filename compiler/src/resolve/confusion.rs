@@ -64,12 +64,16 @@ impl Resolver<'_> {
                 value.span(),
                 "one number is needed here, and this is a set of them",
             );
-            return Err(self.fail(error.with_help("`a + b` adds two numbers and `{a, b}` is the set of both; `sum`, `min` and `max` make one number of a set")));
+            return Err(self.fail(error.with_help(
+                "`a + b` adds two numbers and `{a, b}` is the set of both; \
+                 `sum`, `min` and `max` make one number of a set",
+            )));
         }
         self.reject_set_operation(value)
     }
 
-    /// A difference may well leave one number, so it gets a warning, and none if the set is a bare name, as in `Proc - p`.
+    /// A difference may well leave one number, so it gets a warning, and none if the set is a bare
+    /// name, as in `Proc - p`.
     pub(super) fn reject_set_operation(&mut self, value: &Typed) -> Res<()> {
         let Some(confusion) = self.confusion(value) else {
             return Ok(());
@@ -152,7 +156,10 @@ impl Resolver<'_> {
             value.span(),
             format!("`{sign}` on two single numbers is arithmetic, but {place} is a set"),
         );
-        Err(self.fail(error.with_help(format!("for the set write `{as_set}`; for the one number write `= {a} {sign} {b}` or `{{{a} {sign} {b}}}`"))))
+        Err(self.fail(error.with_help(format!(
+            "for the set write `{as_set}`; for the one number \
+             write `= {a} {sign} {b}` or `{{{a} {sign} {b}}}`"
+        ))))
     }
 
     pub(super) fn warn_of_arithmetic_set(&mut self, value: &Typed) {

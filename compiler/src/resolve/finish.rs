@@ -150,7 +150,10 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn misplaced_multiplicity(&mut self, span: Span) -> Reported {
         let error = Diagnostic::error(span, "a multiplicity cannot stand here");
-        self.fail(error.with_help("multiplicities belong in a declaration or to the right of `in`; for the opposite, write `not (a in …)`"))
+        self.fail(error.with_help(
+            "multiplicities belong in a declaration or to the right of `in`; \
+             for the opposite, write `not (a in …)`",
+        ))
     }
 
     fn finish_unary(&mut self, op: UnaryOp, inner: &Term, wanted: &Type, span: Span) -> Res<Typed> {

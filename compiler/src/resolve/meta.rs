@@ -121,7 +121,8 @@ impl<'a> Resolver<'a> {
                     .map(|(_, atom)| atom)
                     .collect_vec()
             };
-            let parent = sig_atoms.iter().filter(|(it, _)| matches!(self.model[*sig].kind, SigKind::Extends(parent) if parent == *it));
+            let is_parent = |id| matches!(self.model[*sig].kind, SigKind::Extends(it) if it == id);
+            let parent = sig_atoms.iter().filter(|(it, _)| is_parent(*it));
             let relations = [
                 ("fields", fields(&|it| it == *sig)),
                 ("subfields", fields(&extends)),
@@ -199,7 +200,8 @@ impl<'a> Resolver<'a> {
         self.enter(module, name.into(), entity, false);
     }
 
-    /// `all`, `some` and a comprehension over meta atoms are spelt out, since each atom's `value` has its own type.
+    /// `all`, `some` and a comprehension over meta atoms are spelt out, since each atom's `value`
+    /// has its own type.
     pub(super) fn over_meta_atoms(
         &mut self,
         quantifier: Option<ast::Quantifier>,

@@ -295,7 +295,13 @@ impl<'a> Resolver<'a> {
                 match self.set_named(arg) {
                     Ok(Entity::Sig(sig)) if param.exactly && self.model[sig].is_var => {
                         let (path, name) = (&import.open.path.text, &arg.text);
-                        self.error(arg.span, format!("`{path}` needs an exact scope for `{name}`, which a `var` signature cannot have"));
+                        self.error(
+                            arg.span,
+                            format!(
+                                "`{path}` needs an exact scope for `{name}`, \
+                                 which a `var` signature cannot have"
+                            ),
+                        );
                     }
                     Ok(Entity::Sig(sig)) => {
                         self.model.sigs[sig.index()].forced_exact |= param.exactly

@@ -263,7 +263,12 @@ impl<'a> Resolver<'a> {
         let owner = self.context.owner?;
         let is_own = |entity| matches!(entity, Entity::Field(field) if self.inherits(owner, self.model[field].sig));
         let is_read_from_this = !self.lookup(self.context.module, name, is_own).is_empty();
-        is_read_from_this.then(|| format!("inside its signature, the field `{name}` means `this.{name}`; write `@{name}` for the whole field"))
+        is_read_from_this.then(|| {
+            format!(
+                "inside its signature, the field `{name}` means `this.{name}`; \
+                 write `@{name}` for the whole field"
+            )
+        })
     }
 
     /// Inside a signature, `this` may be a call's first argument.

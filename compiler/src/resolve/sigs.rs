@@ -119,7 +119,10 @@ impl<'a> Resolver<'a> {
                     span,
                     format!("`{child}` can never change, because `{parent}` is not `var`"),
                 );
-                self.warn(warning.with_help(format!("atoms never move within a signature that is extended; write `var sig {child} in {parent}`")));
+                self.warn(warning.with_help(format!(
+                    "atoms never move within a signature that is extended; \
+                     write `var sig {child} in {parent}`"
+                )));
             }
         }
         let basic = self.types.add(&self.model[sig].name, above);

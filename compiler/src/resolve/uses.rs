@@ -227,9 +227,18 @@ impl Resolver<'_> {
                 )
             };
             if let Some(inner) = self.find([&operand], Follow::Calls, looks_along_a_path) {
-                let error = Diagnostic::error(operand.span, format!("under `{keyword}` and its operator, a formula can speak of one state only"))
-                    .with_label(inner.span, "this speaks of another state")
-                    .with_help("give each future operator its own `can` or `must`, as in `can eventually must always p`");
+                let error = Diagnostic::error(
+                    operand.span,
+                    format!(
+                        "under `{keyword}` and its operator, \
+                         a formula can speak of one state only"
+                    ),
+                )
+                .with_label(inner.span, "this speaks of another state")
+                .with_help(
+                    "give each future operator its own `can` or `must`, \
+                     as in `can eventually must always p`",
+                );
                 self.diagnostics.push(error);
             }
         }

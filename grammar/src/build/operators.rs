@@ -123,8 +123,14 @@ impl Tree {
     fn finish(self) -> Built<Box<Expr>> {
         match self.otherwise.last() {
             None => Ok(Box::new(self.expr)),
-            Some(&(keyword, _)) => Err(SyntaxError::new(keyword, "this `else` belongs to no `implies`")
-                .help("write `condition implies a else b`, with parentheses around `a` if it has an `or` or a quantifier")),
+            Some(&(keyword, _)) => {
+                Err(
+                    SyntaxError::new(keyword, "this `else` belongs to no `implies`").help(
+                        "write `condition implies a else b`, \
+                         with parentheses around `a` if it has an `or` or a quantifier",
+                    ),
+                )
+            }
         }
     }
 }

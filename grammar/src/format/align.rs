@@ -7,7 +7,8 @@ use super::layout::{Line, advance};
 /// A piece, by its line and its position there.
 type At = (usize, usize);
 
-/// Pieces of one kind that shared a column on adjacent lines, one of them padded to reach it, share a column again.
+/// Pieces of one kind that shared a column on adjacent lines, one of them padded to reach it, share
+/// a column again.
 pub(super) fn align(lines: &mut [Line]) {
     let mut columns: BTreeMap<(usize, &str), Vec<At>> = BTreeMap::new();
     for (row, line) in lines.iter().enumerate() {

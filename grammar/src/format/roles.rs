@@ -170,7 +170,8 @@ impl Reader<'_> {
     fn note_terms(&mut self, expr: &Pair<Rule>) {
         let terms: Vec<_> = expr.clone().into_inner().collect();
         let has_range = terms.iter().any(|term| term.as_rule() == Rule::range);
-        // The first token of the formula, of the conjunction or disjunction around it, and of each open condition.
+        // The first token of the formula, of the conjunction or disjunction around it, and of each
+        // open condition.
         let mut formula = self.first(expr);
         let mut chain = formula;
         let mut conditions = Vec::new();

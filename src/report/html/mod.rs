@@ -24,7 +24,10 @@ pub fn html(model: &Model, verdicts: &[Verdict]) -> String {
         .next()
         .and_then(|(_, source)| source.path.file_name())
         .map(|name| name.to_string_lossy());
-    let data = json!({"file": file, "commands": verdicts.iter().map(|verdict| command(model, verdict)).collect_vec()});
+    let data = json!({
+        "file": file,
+        "commands": verdicts.iter().map(|verdict| command(model, verdict)).collect_vec(),
+    });
     include_str!("page.html")
         .replace("/*STYLE*/", include_str!("page.css"))
         .replace("/*SCRIPT*/", include_str!("page.js"))
@@ -91,9 +94,20 @@ fn trace(model: &Model, trace: &Trace) -> Value {
     let taken = trace.steps.iter().filter_map(transition).unique();
     let sources = taken.map(|id| (id.0.to_string(), source(model, &model[id])));
     let boards = view.boards.iter().map(|board| {
-        json!({"title": board.title, "sizes": board.sizes, "look": board.look, "frames": board.frames, "legend": board.legend})
+        json!({
+            "title": board.title,
+            "sizes": board.sizes,
+            "look": board.look,
+            "frames": board.frames,
+            "legend": board.legend,
+        })
     });
-    let steps = trace.steps.iter().enumerate().map(|(state, step)| json!({"name": view.step(state), "source": transition(step).map(|id| id.0)}));
+    let steps = trace.steps.iter().enumerate().map(|(state, step)| {
+        json!({
+            "name": view.step(state),
+            "source": transition(step).map(|id| id.0),
+        })
+    });
     json!({
         "states": (0..trace.states.len()).map(state).collect_vec(),
         "steps": steps.collect_vec(),

@@ -54,7 +54,8 @@ impl RenderBackend for Recorder {
             .extend(number.map(|number| (number, [at.x, at.y, size.x, size.y])));
     }
 
-    /// The first pair is a point and the control point that leaves it; each other is a control point and the point that it enters.
+    /// The first pair is a point and the control point that leaves it; each other is a control
+    /// point and the point that it enters.
     fn draw_arrow(
         &mut self,
         path: &[(Point, Point)],
@@ -118,15 +119,38 @@ pub(super) fn place(states: &[Graph]) -> Option<Value> {
         recorder = std::cmp::min_by(recorder, turned, |a, b| a.width.total_cmp(&b.width));
     }
     let nodes = names.iter().map(|&name| {
-        json!({"name": name, "box": recorder.boxes.get(name), "lines": states.iter().map(|state| state.nodes.get(name)).collect_vec()})
+        json!({
+            "name": name,
+            "box": recorder.boxes.get(name),
+            "lines": states.iter().map(|state| state.nodes.get(name)).collect_vec(),
+        })
     });
     let edges = edges.iter().enumerate().map(|(number, &edge)| {
-        let present = states.iter().map(|state| state.edges.contains(edge)).collect_vec();
+        let present = states
+            .iter()
+            .map(|state| state.edges.contains(edge))
+            .collect_vec();
         let route = recorder.arrows.get(&number.to_string())?;
-let distance = |at: &Point| route.bends.iter().map(|bend| bend.distance_to(*at)).fold(f64::INFINITY, f64::min);
-let places = recorder.texts.iter().filter(|text| text.1 == edge.2).map(|text| text.0);
-let at = places.min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-Some(json!({"label": edge.2, "at": [at.x, at.y], "path": route.path, "reversed": route.is_reversed, "present": present}))
+        let distance = |at: &Point| {
+            route
+                .bends
+                .iter()
+                .map(|bend| bend.distance_to(*at))
+                .fold(f64::INFINITY, f64::min)
+        };
+        let places = recorder
+            .texts
+            .iter()
+            .filter(|text| text.1 == edge.2)
+            .map(|text| text.0);
+        let at = places.min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+        Some(json!({
+            "label": edge.2,
+            "at": [at.x, at.y],
+            "path": route.path,
+            "reversed": route.is_reversed,
+            "present": present,
+        }))
     });
     Some(json!({"nodes": nodes.collect_vec(), "edges": edges.collect::<Option<Vec<_>>>()?}))
 }

@@ -64,7 +64,8 @@ impl std::fmt::Display for LoadError {
             Self::Version(found) => {
                 write!(
                     f,
-                    "it was built for plugin ABI version {found}, and this Invar has version {VERSION}; rebuild it"
+                    "it was built for plugin ABI version {found}, \
+                     and this Invar has version {VERSION}; rebuild it"
                 )
             }
             Self::Malformed(what) => f.write_str(what),
