@@ -273,7 +273,12 @@ impl<'a> Race<'a> {
             backend: Some(backend.name().into()),
             progress: Progress::default(),
         };
-        let (activity, halt, deadline, is_over) = (self.activity, self.halt.flag(), self.deadline, AtomicBool::new(false));
+        let (activity, halt, deadline, is_over) = (
+            self.activity,
+            self.halt.flag(),
+            self.deadline,
+            AtomicBool::new(false),
+        );
         let on_progress = |progress: Progress| {
             if progress != Progress::default() {
                 lock(activity).progress = progress;
@@ -282,12 +287,15 @@ impl<'a> Race<'a> {
             is_over.store(is_late || halt.load(Ordering::Relaxed), Ordering::Relaxed);
         };
         let cancel = if deadline.is_some() { &is_over } else { halt };
-        let reply = self.question.put_to(backend.as_ref(), self.settings, cancel, &on_progress);
+        let reply = self
+            .question
+            .put_to(backend.as_ref(), self.settings, cancel, &on_progress);
         if !matches!(reply.finding, Finding::Unknown { .. }) {
             return Break(reply);
         }
         self.retire(index, reply);
-        self.wait(Some(Duration::ZERO), |_| false).map_continue(drop)
+        self.wait(Some(Duration::ZERO), |_| false)
+            .map_continue(drop)
     }
 
     fn suspend(&mut self, index: usize) -> ControlFlow<Reply> {

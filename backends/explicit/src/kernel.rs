@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use invar_backend::Stop;
-use invar_ir::{Graph, Interval, Mentions, NodeId, Op, Sort, VarId};
+use invar_ir::{Graph, Interval, Mentions, NodeId, Op, Rewriter, Sort, VarId};
 
 use crate::cases::{Case, Splitter, assume_tests, inputs_of, nest, shared_nodes};
 use crate::layout::{Field, Layout};
 use crate::lower::Lowering;
 use crate::machine::{Compile, Machine};
-use crate::program::{self, Emission, Loop, Shape};
+use crate::program::{self, Emission, Loop, Program, Shape};
+use crate::sliced::{self, Thresholds};
 use crate::watch::Watch;
 use crate::word::{Binary, Slice, Word, low_bits};
 
@@ -32,6 +33,28 @@ impl Rule {
             details: Vec::new(),
             tally: None,
         }
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = NodeId> {
+        self.writes
+            .iter()
+            .flatten()
+            .map(|write| write.1)
+            .chain([self.guard])
+    }
+
+    pub fn rewritten(&self, graph: &mut Graph, rewriter: &mut Rewriter) -> Self {
+        let mut rule = self.clone();
+        rule.guard = rewriter.apply(graph, rule.guard);
+        if rule.guard == NodeId::FALSE {
+            rule.writes = None;
+        }
+        rule.writes
+            .iter_mut()
+            .flatten()
+            .chain(&mut rule.details)
+            .for_each(|write| write.1 = rewriter.apply(graph, write.1));
+        rule
     }
 
     fn all_writes(&self) -> impl Iterator<Item = &(Field, NodeId)> {
@@ -80,6 +103,35 @@ pub fn build(
         },
         tallies: records.tallies,
     };
+    let thresholds = if compile == Compile::Sliced {
+        Thresholds::NONE
+    } else {
+        Thresholds::USUAL
+    };
+    let machine = |graph: &mut Graph, layout: &Layout, rules: &[Rule]| {
+        program_for(graph, layout, rules, records, shape, watch)
+            .map(|program| Machine::new(program, layout.width(), compile))
+    };
+    let plain = machine(graph, layout, &rules)?;
+    Ok(
+        match sliced::label(graph, layout, &rules, thresholds, watch) {
+            Some(labelled) => plain.with_sliced(
+                labelled.slicer,
+                machine(graph, &labelled.layout, &labelled.rules)?,
+            ),
+            None => plain,
+        },
+    )
+}
+
+fn program_for(
+    graph: &mut Graph,
+    layout: &Layout,
+    rules: &[Rule],
+    records: Records,
+    shape: Shape,
+    watch: &Watch,
+) -> Result<Program, Stop> {
     let mut splitter = Splitter::new(records.exact_tallies, watch);
     let mut lowering = Lowering::new(graph, layout);
     let mut emissions = Vec::new();
@@ -108,11 +160,7 @@ pub fn build(
             emissions.push(emission);
         }
     }
-    Ok(Machine::new(
-        program::build(lowering.words, emissions, shape, watch)?,
-        layout.width(),
-        compile,
-    ))
+    program::build(lowering.words, emissions, shape, watch)
 }
 
 /// The loops and tests of a case.

@@ -3,7 +3,7 @@
 //! A question about a state (its successors, whether it is a goal) is a list of guarded rules over
 //! the IR. `cases` solves or orders their inputs, `lower` turns them into operations on the packed
 //! state's words, `program` schedules those, and `machine` runs them, through Cranelift once they
-//! are hot. The searches in `search` see only batches of packed states.
+//! are hot. Dear guards are `sliced` instead. The searches in `search` see only batches of packed states.
 
 mod cases;
 mod estimate;
@@ -14,6 +14,7 @@ mod machine;
 mod positions;
 mod program;
 mod search;
+mod sliced;
 mod store;
 mod symmetry;
 mod system;
@@ -62,7 +63,7 @@ impl Backend for Explicit {
     fn options(&self) -> Vec<(String, String)> {
         vec![(
             system::COMPILE_OPTION.into(),
-            "when to make machine code: hot (the default), always or never".into(),
+            "when to make machine code: hot (the default), always, never, or sliced to slice every formula".into(),
         )]
     }
 

@@ -51,7 +51,7 @@ impl Stepper {
 
     /// Runners change to the specialised kernel by themselves.
     pub fn tune(&self, system: &mut System, states: u64) -> Result<(), Stop> {
-        if states >= self.due.load(Relaxed) {
+        if states >= self.due.load(Relaxed) && !self.machine.is_sliced() {
             self.due.store(u64::MAX, Relaxed);
             if let Some(rules) =
                 specialised(&mut system.problem.graph, self.rules.clone(), system.watch)?
@@ -60,29 +60,6 @@ impl Stepper {
             }
         }
         Ok(())
-    }
-}
-
-impl Rule {
-    fn roots(&self) -> impl Iterator<Item = NodeId> {
-        self.writes
-            .iter()
-            .flatten()
-            .map(|write| write.1)
-            .chain([self.guard])
-    }
-
-    fn rewritten(&self, graph: &mut Graph, rewriter: &mut Rewriter) -> Self {
-        let mut rule = self.clone();
-        rule.guard = rewriter.apply(graph, rule.guard);
-        if rule.guard == NodeId::FALSE {
-            rule.writes = None;
-        }
-        rule.writes
-            .iter_mut()
-            .flatten()
-            .for_each(|write| write.1 = rewriter.apply(graph, write.1));
-        rule
     }
 }
 

@@ -41,9 +41,10 @@ impl<'a> System<'a> {
             None | Some("hot") => Compile::WhenHot,
             Some("always") => Compile::Always,
             Some("never") => Compile::Never,
+            Some("sliced") => Compile::Sliced,
             Some(other) => {
                 return Err(Stop::Refused(format!(
-                    "`{COMPILE_OPTION}` is `hot`, `always` or `never`, not `{other}`"
+                    "`{COMPILE_OPTION}` is `hot`, `always`, `never` or `sliced`, not `{other}`"
                 )));
             }
         };

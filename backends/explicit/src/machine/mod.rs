@@ -3,18 +3,20 @@
 //! what they use. Both forms call each other through one table of entry points.
 #![allow(unsafe_code)]
 
+mod alternative;
 mod interpret;
 mod native;
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use invar_backend::Stop;
 
 use crate::program::{MAIN, Program, SERVICE, Slot, slot};
 use crate::watch::Watch;
+use alternative::{Alternative, SlicedRunner};
 
 /// When functions become machine code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,6 +25,8 @@ pub enum Compile {
     WhenHot,
     Always,
     Never,
+    /// As `Never`, with every formula sliced that can be.
+    Sliced,
 }
 
 /// Takes the frame, the state, the argument and the function's own index.
@@ -37,7 +41,7 @@ const ROUNDS_BETWEEN_SERVICES: u64 = 2048;
 const STATES_BETWEEN_CHECKS: usize = 256;
 
 pub struct Machine {
-    program: Program,
+    program: Arc<Program>,
     /// The words in a state.
     width: usize,
     compile: Compile,
@@ -48,11 +52,13 @@ pub struct Machine {
     first_register: Vec<usize>,
     compiler: Mutex<Option<native::Compiler>>,
     successor: OnceLock<Box<Machine>>,
+    alternative: Option<Box<Alternative>>,
 }
 
 impl Machine {
     /// The program must come from [`crate::program::build`], on terms that read states of `width` words.
-    pub fn new(program: Program, width: usize, compile: Compile) -> Self {
+    pub fn new(program: impl Into<Arc<Program>>, width: usize, compile: Compile) -> Self {
+        let program = program.into();
         let entry = |index: usize| {
             if index == SERVICE {
                 serve as Entry
@@ -82,6 +88,7 @@ impl Machine {
             first_register,
             compiler: Mutex::new(None),
             successor: OnceLock::new(),
+            alternative: None,
         }
     }
 
@@ -99,6 +106,7 @@ impl Machine {
             registers: vec![0; self.first_register[self.program.functions.len()]],
             buffer: vec![0; BATCH_WORDS + self.program.slack],
             barren: 0,
+            sliced: None,
         }
     }
 
@@ -127,6 +135,7 @@ pub struct Runner<'a> {
     registers: Vec<u64>,
     buffer: Vec<u64>,
     barren: u64,
+    sliced: Option<Box<SlicedRunner<'a>>>,
 }
 
 /// What a running program reaches through [`slot::HOST`].
@@ -192,11 +201,23 @@ impl Runner<'_> {
     pub fn run(&mut self, states: &[u64], sink: &mut Sink) -> Result<bool, Stop> {
         if let Some(successor) = self.machine.successor.get() {
             let old = std::mem::replace(self, successor.runner(self.watch));
-            let tallies =
-                slot::FIRST_TALLY as usize..slot::FIRST_TALLY as usize + successor.program.tallies;
-            self.frame[tallies.clone()].copy_from_slice(&old.frame[tallies]);
-            self.barren = old.barren;
+            self.take_tallies(&old);
         }
+        match self.run_sliced(states, sink)? {
+            Some(wants_more) => Ok(wants_more),
+            None => self.run_plain(states, sink),
+        }
+    }
+
+    /// Adds what another runner, of a machine with the same tallies, has counted.
+    fn take_tallies(&mut self, other: &Runner) {
+        for index in 0..self.machine.program.tallies {
+            self.frame[slot::FIRST_TALLY as usize + index] += other.tally(index);
+        }
+        self.barren += other.barren_states();
+    }
+
+    fn run_plain(&mut self, states: &[u64], sink: &mut Sink) -> Result<bool, Stop> {
         let (machine, frame, buffer) = (
             self.machine,
             self.frame.as_mut_ptr(),
@@ -263,11 +284,19 @@ impl Runner<'_> {
 
     /// How often the emissions with this tally have passed their tests.
     pub fn tally(&self, index: usize) -> u64 {
-        self.frame[slot::FIRST_TALLY as usize + index]
+        let sliced = self
+            .sliced
+            .as_ref()
+            .map_or(0, |sliced| sliced.runner.tally(index));
+        self.frame[slot::FIRST_TALLY as usize + index] + sliced
     }
 
     /// In a program with tallies: for how many states no emission with a record has passed its tests.
     pub fn barren_states(&self) -> u64 {
         self.barren
+            + self
+                .sliced
+                .as_ref()
+                .map_or(0, |sliced| sliced.runner.barren)
     }
 }

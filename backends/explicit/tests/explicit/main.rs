@@ -57,7 +57,7 @@ fn solve(problem: &Problem, settings: &Settings, case: &str) -> (Answer, Vec<Wit
 
 #[test]
 fn conforms_interpreted_and_compiled() {
-    for compile in ["never", "always"] {
+    for compile in ["never", "always", "sliced"] {
         conformance::run(&Explicit, &settings(compile), |name, grade| {
             let is_excused = matches!(grade, Grade::Declined(why) if why.contains("64"));
             assert!(

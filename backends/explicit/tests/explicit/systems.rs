@@ -135,7 +135,7 @@ fn random_systems_agree_with_brute_force() {
         let reference = Reference::new(&problem, step);
         let (case, settings) = (
             format!("seed {seed}"),
-            crate::settings(["never", "always"][seed as usize % 2]),
+            crate::settings(["never", "always", "sliced"][seed as usize % 3]),
         );
         let ask = |problem: &Problem, kind: QueryKind, distinct: bool| {
             let mut problem = problem.clone();
@@ -350,7 +350,7 @@ fn backtracking_and_quantifiers_agree_with_brute_force() {
         };
         let found = crate::solve(
             &problem,
-            &crate::settings(["never", "always"][seed as usize % 2]),
+            &crate::settings(["never", "always", "sliced"][seed as usize % 3]),
             "",
         )
         .1;

@@ -96,7 +96,7 @@ fn problem(seed: u64) -> Problem {
 fn random_terms_have_the_interpreters_values() {
     for seed in crate::seeds(8) {
         let problem = problem(seed);
-        for compile in ["never", "always"] {
+        for compile in ["never", "always", "sliced"] {
             let case = format!("seed {seed}, compiled {compile}");
             let (answer, witnesses) = crate::solve(&problem, &crate::settings(compile), &case);
             assert_eq!(witnesses.len(), SAMPLES, "{case}: {answer:?}");

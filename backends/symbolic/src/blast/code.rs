@@ -17,6 +17,8 @@ const MOST_UNARY: u128 = 512;
 pub enum Coding {
     /// As few inputs as can be: for decision diagrams.
     Binary,
+    /// As `Binary`, and always as the excess over the least value: for reading packed states.
+    Packed,
     /// Unary, unless a number has many values or is computed with: for clauses.
     ByUse,
 }
@@ -49,7 +51,8 @@ impl Code {
             (Coding::ByUse, ..=MOST_UNARY) if !computed_with() => Code::Ladder,
             _ => {
                 let width = (128 - range.hi.abs_diff(range.lo).leading_zeros()) as usize;
-                let plain = range.lo >= 0 && signed_width(range) == width + 1;
+                let plain =
+                    coding != Coding::Packed && range.lo >= 0 && signed_width(range) == width + 1;
                 Code::Binary {
                     base: if plain { 0 } else { range.lo },
                     width,
