@@ -132,7 +132,7 @@ pub struct Lemma {
     /// Whether it was proved completely, for the same scope and constants.
     pub proved: bool,
     /// What it assumes in turn.
-    pub rests_on: Vec<Lemma>,
+    pub rests_on: Arc<[Lemma]>,
 }
 
 /// Everything that was found out about one command.

@@ -7,6 +7,7 @@ mod explore;
 mod job;
 mod lemmas;
 mod shrink;
+mod stages;
 mod vacuity;
 
 use std::collections::BTreeMap;
@@ -228,9 +229,12 @@ impl<'a> Batch<'a> {
                 .map(|&lemma| self.verdict(lemma).clone())
                 .collect();
             let attempt = |started, is_alone| {
-                let lemmas = lemmas.clone();
-                self.run(command, started, is_alone, move |job| job.answer(&lemmas))
-                    .0
+                self.by_stages(command, |batch| {
+                    let lemmas = lemmas.clone();
+                    batch
+                        .run(command, started, is_alone, move |job| job.answer(&lemmas))
+                        .0
+                })
             };
             let shared_room = self.room.read().unwrap_or_else(PoisonError::into_inner);
             let had_company = self.shared.workers.load(Ordering::Relaxed) > 1;
@@ -299,7 +303,7 @@ impl From<&Verdict> for Lemma {
         Self {
             command: verdict.command,
             proved,
-            rests_on: verdict.lemmas.clone(),
+            rests_on: verdict.lemmas.as_slice().into(),
         }
     }
 }

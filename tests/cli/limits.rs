@@ -121,6 +121,21 @@ fn past_a_limit_on_size_the_cause_is_named() {
 }
 
 #[test]
+fn a_scope_that_grows_without_end_meets_the_timeout() {
+    let folder = Folder::with("a.als", "sig A {} check { A in univ } for 1.. A");
+    folder.run("check a.als --timeout 300ms").exits(3);
+}
+
+#[test]
+fn lemmas_that_are_shared_are_not_copied() {
+    let check = |n: u32| format!("check L{} {{ some univ }} using L{}, L{n}\n", n + 2, n + 1);
+    let model = "check L0 {} check L1 {}\n".to_owned() + &(0..60).map(check).collect::<String>();
+    Folder::with("a.spec", model)
+        .run("check a.spec L61 --memory 1G")
+        .exits(0);
+}
+
+#[test]
 fn a_search_that_fills_the_memory_says_how_far_it_came() {
     let model = "var x: bits[32]\ninit { x = 1 }\ntrans stir[by: 0..7] { x' = 1664525 * x + by }";
     let ran = Folder::with("a.spec", model)

@@ -1,5 +1,7 @@
 //! Commands: the questions that a model asks. The numbers in them are constant expressions.
 
+use std::iter::StepBy;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 pub use invar_grammar::ast::CommandKind;
@@ -40,6 +42,18 @@ pub struct Command {
     pub from: Option<Expr>,
     pub distinct: Vec<Expr>,
     pub expect: Vec<Expectation>,
+    /// The checks before it in a chain of `=>`.
+    pub earlier: Vec<Command>,
+    /// The scopes of a check that grow, all in step, until one of them is at its end.
+    pub growth: Vec<Growth>,
+}
+
+/// `for 2..8:2 A`.
+#[derive(Clone, Debug)]
+pub struct Growth {
+    /// An index into [`ScopeClause::entries`].
+    pub entry: usize,
+    pub sizes: StepBy<RangeInclusive<u32>>,
 }
 
 impl Command {
@@ -65,6 +79,8 @@ impl Command {
             from: None,
             distinct: Vec::new(),
             expect: Vec::new(),
+            earlier: Vec::new(),
+            growth: Vec::new(),
         }
     }
 
@@ -88,6 +104,40 @@ impl Command {
             from: self.from.clone(),
             ..Self::anything(self.name.clone(), self.span)
         }
+    }
+
+    /// Whether it stands for several checks.
+    pub fn has_stages(&self) -> bool {
+        !self.earlier.is_empty() || !self.growth.is_empty()
+    }
+
+    /// The plain checks that it stands for, in order. The first that has a counterexample answers it.
+    pub fn stages(&self) -> impl Iterator<Item = Self> {
+        let links = self.earlier.iter().chain([self]);
+        links.flat_map(Self::in_each_scope).map(|stage| Self {
+            expect: self.expect.clone(),
+            ..stage
+        })
+    }
+
+    fn in_each_scope(&self) -> impl Iterator<Item = Self> {
+        let rounds = if self.growth.is_empty() {
+            1
+        } else {
+            usize::MAX
+        };
+        (0..rounds).map_while(|round| {
+            let mut stage = Self {
+                earlier: Vec::new(),
+                growth: Vec::new(),
+                ..self.clone()
+            };
+            for Growth { entry, sizes } in &self.growth {
+                let size = sizes.clone().nth(round)?;
+                stage.scope.entries[*entry].size.kind = ExprKind::Int(size.into()).into();
+            }
+            Some(stage)
+        })
     }
 
     /// Whether it is proved by obligations, whose failure says nothing against the property.

@@ -19,17 +19,17 @@ impl<'a> Resolver<'a> {
         let mut written: Vec<(&ast::Command, Span)> = Vec::new();
         for item in &file.module.items {
             if let ItemKind::Command(command) = &item.kind {
-                if command.follows {
-                    let error =
-                        Diagnostic::error(item.span, "commands cannot be chained with `=>`");
-                    self.fail(error.with_help("Alloy would build on whichever instance it found first; write separate commands"));
-                }
                 written.push((command, item.span));
             }
         }
         self.within(self.context_of(ROOT), |this| {
-            for (number, &(command, span)) in (1..).zip(&written) {
-                let command = this.command(command, number, span);
+            let mut number = 1;
+            for &(written, span) in &written {
+                let command = this.command(written, number, span);
+                if written.follows {
+                    this.note_link(&command);
+                }
+                number += usize::from(!written.follows);
                 this.model.commands.push(command);
             }
             let lemmas = written

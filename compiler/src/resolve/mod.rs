@@ -8,6 +8,7 @@
 mod bounds;
 mod builtins;
 mod calls;
+mod chains;
 mod choice;
 mod commands;
 mod comparisons;
@@ -296,6 +297,7 @@ impl<'a> Resolver<'a> {
         if !self.has_errors() {
             self.check_uses();
             self.warn_of_missing_values();
+            self.join_chains();
         }
         let index = self.finish_index();
         let sources = self.model.sources.clone();

@@ -1,5 +1,8 @@
 //! A command's scopes, and its bounds on steps and moves.
 
+use std::iter::StepBy;
+use std::ops::RangeInclusive;
+
 use invar_grammar::ast::{self, ScopeEnd, ScopeSubject};
 
 use super::Resolver;
@@ -7,7 +10,21 @@ use super::entities::Entity;
 use super::report::Res;
 use super::syntax::literal;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Command, CommandKind, Extent, ScopeEntry, ScopeTarget, SigKind};
+use crate::model::{Command, CommandKind, Extent, Growth, ScopeEntry, ScopeTarget, SigKind};
+
+/// The sizes that a growing scope takes, if its numbers are literals and it has any.
+fn growing_sizes(scope: &ast::Scope) -> Option<StepBy<RangeInclusive<u32>>> {
+    let number = |expr| u32::try_from(literal(expr)?).ok();
+    let last = match &scope.end {
+        ScopeEnd::At(end) => number(end)?,
+        ScopeEnd::Same | ScopeEnd::Open => u32::MAX,
+    };
+    let (first, step) = (
+        number(&scope.start)?,
+        scope.increment.as_ref().map_or(Some(1), number)?,
+    );
+    (first <= last && step > 0).then(|| (first..=last).step_by(step as usize))
+}
 
 impl<'a> Resolver<'a> {
     pub(super) fn resolve_scopes(&mut self, scopes: &'a [ast::Scope], command: &mut Command) {
@@ -56,18 +73,33 @@ impl<'a> Resolver<'a> {
         };
         let is_point = matches!(&scope.end, ScopeEnd::At(end) if literal(end).is_some() && literal(end) == literal(&scope.start));
         let exactly = scope.exactly || is_point;
-        // Alloy tries a growing scope from its low end, until a `run` fails or a `check` does.
+        let is_ordered = matches!(target, ScopeTarget::Sig(sig) if self.model[sig].forced_exact);
         let size = match (&scope.end, &scope.increment) {
             (ScopeEnd::Same, None) => &scope.start,
             _ if matches!(target, ScopeTarget::Int | ScopeTarget::Seq) && !is_point => {
                 return Err(self.error(span, "this scope must be one number"));
             }
+            // Alloy grows a `run` only once it has an instance, so the low end decides.
             _ if is_point || command.kind != CommandKind::Check => &scope.start,
-            (ScopeEnd::At(end), _) if !exactly => end,
+            (end, _) if let Some(sizes) = growing_sizes(scope) => {
+                let entry = command.scope.entries.len();
+                command.growth.push(Growth { entry, sizes });
+                if let ScopeEnd::At(end) = end {
+                    end
+                } else {
+                    &scope.start
+                }
+            }
+            // The largest scope holds the smaller ones.
+            (ScopeEnd::At(end), None)
+                if !exactly && !is_ordered && literal(end).zip(literal(&scope.start)).is_none() =>
+            {
+                end
+            }
             _ => {
                 return Err(self.error(
                     span,
-                    "a `check` takes one exact scope, or a range of scopes with an end",
+                    "this scope must grow upwards, and be written in plain numbers",
                 ));
             }
         };

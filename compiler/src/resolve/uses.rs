@@ -21,6 +21,8 @@ pub struct Later {
     pub state_formulas: Vec<(&'static str, Expr)>,
     /// The operands that may be missing, each with what it stands beside.
     pub suspects: rustc_hash::FxHashMap<Span, super::missing::Use>,
+    /// The commands that `=>` joins to the one before, by index.
+    pub links: FxHashSet<usize>,
     pub has_strings: bool,
     /// Whether an `open` failed, so that any name may be declared out of sight.
     pub lost_a_module: bool,
