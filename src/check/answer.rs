@@ -117,13 +117,12 @@ impl Job {
                     self.rule_out_faults()?;
                     self.verdict.diagnostics.extend(complaints);
                 }
-                let mut tally = lock(&question.tally);
+                let tally = lock(&question.tally);
                 self.verdict.count_so_far = Some(tally.count()).filter(|&count| count > 0);
-                self.verdict.traces = tally
-                    .take()
-                    .into_iter()
-                    .map(|instance| instance.trace)
-                    .collect();
+                self.verdict.traces = tally.traces_so_far();
+                // Freeing a long list can outlast the time that a stopped job is given.
+                self.verdict.outcome = Outcome::Unknown(reason.clone());
+                self.publish();
                 Err(reason)
             }
         }

@@ -1,7 +1,9 @@
 //! Collecting the instances of an enumeration, each once up to the renaming of atoms.
 
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Instant;
 
 use invar_compiler::eval::{Canonical, EvalError, Evaluator, canonical};
 use invar_compiler::instance::Trace;
@@ -11,7 +13,6 @@ use rustc_hash::FxHashMap;
 use super::{Confirmed, Finding, Question};
 use crate::Reason;
 use crate::limits::{TICK, lock};
-use std::time::Instant;
 
 const BATCH: usize = 256;
 
@@ -49,6 +50,15 @@ impl Tally {
 
     pub fn count(&self) -> u64 {
         self.seen.len() as u64
+    }
+
+    /// The traces so far, in the order that they came, for a search that was cut short.
+    pub fn traces_so_far(&self) -> Vec<Arc<Trace>> {
+        let kept = self
+            .kept
+            .iter()
+            .take(if self.keeps_all { usize::MAX } else { 1 });
+        kept.map(|instance| instance.trace.clone()).collect()
     }
 
     /// The instances that were kept: first those where nothing wraps, and among them the shortest.

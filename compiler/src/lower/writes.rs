@@ -90,6 +90,14 @@ impl Lowerer<'_> {
                 patches.push(own);
             }
             self.compare_strays(&writes, group, &mut effect.outcomes);
+            let assignments = group.iter().filter(|&&at| !is_free(&writes[at]));
+            let strays = assignments
+                .map(|&at| {
+                    self.g
+                        .and([writes[at].condition, effect.outcomes[at].strays])
+                })
+                .collect_vec();
+            let some_strays = self.g.or(strays);
             for (&at, own) in group.iter().zip(&patches) {
                 let kept = own
                     .iter()
@@ -99,9 +107,11 @@ impl Lowerer<'_> {
                     .g
                     .and(kept.into_iter().chain([effect.outcomes[at].holds]));
                 effect.outcomes[at].holds = holds;
-                body.pins.extend(
-                    is_free(&writes[at]).then(|| self.g.implies(writes[at].condition, holds)),
-                );
+                if is_free(&writes[at]) {
+                    // No input can equal a number that an assignment set out of range.
+                    let binds = self.g.and_not(writes[at].condition, some_strays);
+                    body.pins.push(self.g.implies(binds, holds));
+                }
             }
             if !matches!(*layout.codec, Codec::Set { .. })
                 && group.iter().any(|&at| writes[at].place.element.is_some())
