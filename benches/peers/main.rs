@@ -4,6 +4,7 @@
 mod alloy;
 mod diagrams;
 mod explicit;
+mod features;
 mod measure;
 mod workloads;
 
@@ -58,6 +59,7 @@ fn main() -> ExitCode {
         diagrams::table,
         alloy::corpus,
         alloy::puzzles,
+        features::table,
     ];
     match tables.iter().try_for_each(|table| table(&args)) {
         Ok(()) => ExitCode::SUCCESS,

@@ -217,11 +217,19 @@ impl Reducer {
     }
 
     pub fn reduce(&self, states: &mut [u64]) {
-        if self.is_active() {
-            let mut image = vec![0; self.width];
-            states
-                .chunks_exact_mut(self.width)
-                .for_each(|state| self.descend(state, &mut image, |_| ()));
+        match self.width {
+            _ if !self.is_active() => {}
+            1 => self.reduce_each(states, &mut [0; 1]),
+            2 => self.reduce_each(states, &mut [0; 2]),
+            width => self.reduce_each(states, &mut vec![0; width]),
+        }
+    }
+
+    /// Inlined, so that short states stay in registers.
+    #[inline(always)]
+    fn reduce_each(&self, states: &mut [u64], image: &mut [u64]) {
+        for state in states.chunks_exact_mut(image.len()) {
+            self.descend(state, image, |_| ());
         }
     }
 

@@ -3,7 +3,7 @@
 //! do not own.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
+use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, TrySendError, sync_channel};
 use std::time::{Duration, Instant};
 
 use invar_backend::Stop;
@@ -15,7 +15,7 @@ use super::shard::{Shard, Visited, distribute};
 const WORTH_THREADS: Duration = Duration::from_micros(400);
 /// A layer is shared among threads if it has this many states, whatever the one before took.
 const LARGE_LAYER: u64 = 1 << 14;
-const PARCEL_WORDS: usize = 1 << 11;
+const PARCEL_WORDS: usize = 1 << 12;
 const PARCELS_IN_AN_INBOX: usize = 64;
 
 pub struct Threads<'a> {
@@ -190,12 +190,23 @@ impl Courier<'_> {
             .and_then(|()| self.exchange(&mut shard.visited, 1));
         self.senders.clear();
         let result = result.and_then(|_| {
-            self.inbox
-                .iter()
+            std::iter::from_fn(|| self.next_parcel())
                 .try_for_each(|parcel| self.absorb(&mut shard.visited, &parcel))
         });
         self.over.fetch_or(result.is_err(), Relaxed);
         result
+    }
+
+    /// `None` once the others have finished. Waking a thread takes longer than the wait for a parcel usually does.
+    fn next_parcel(&self) -> Option<Vec<u64>> {
+        let started = Instant::now();
+        while started.elapsed() < WORTH_THREADS {
+            match self.inbox.try_recv() {
+                Err(TryRecvError::Empty) => std::hint::spin_loop(),
+                received => return received.ok(),
+            }
+        }
+        self.inbox.recv().ok()
     }
 
     fn absorb(&self, visited: &mut Visited, states: &[u64]) -> Result<(), Stop> {

@@ -18,7 +18,7 @@ const LOOKAHEAD: usize = 32;
 /// The most states that are inserted at a time.
 const BATCH: usize = 4096;
 
-/// The high bits pick a place in a table; the low ones pick a shard.
+/// The high bits pick a place in a table.
 #[inline(always)]
 pub fn hash(state: &[u64]) -> u64 {
     let fold = |a: u64, b: u64| {
@@ -34,5 +34,8 @@ pub fn hash(state: &[u64]) -> u64 {
 /// Which of `shards` holds the state.
 #[inline(always)]
 pub fn owner(state: &[u64], shards: usize) -> usize {
-    ((u64::from(hash(state) as u32) * shards as u64) >> 32) as usize
+    let mixed = state.iter().fold(0, |mixed: u64, &word| {
+        (mixed.rotate_left(26) ^ word).wrapping_mul(0xa076_1d64_78bd_642f)
+    });
+    (((mixed >> 32) * shards as u64) >> 32) as usize
 }
