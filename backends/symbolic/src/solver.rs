@@ -36,12 +36,7 @@ pub trait Solver {
         var: VarId,
         cases: &[(NodeId, NodeId)],
     ) -> Result<(), Stop> {
-        let Some((&(_, last), others)) = cases.split_last() else {
-            return Ok(());
-        };
-        let value = others.iter().rfold(last, |otherwise, &(condition, value)| {
-            graph.ite(condition, value, otherwise)
-        });
+        let value = graph.cases(cases);
         let var = graph.var(var);
         let definition = graph.eq(var, value);
         self.assert(graph, definition)

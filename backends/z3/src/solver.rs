@@ -189,12 +189,7 @@ impl Solver for Z3Solver<'_> {
         var: VarId,
         cases: &[(NodeId, NodeId)],
     ) -> Result<(), Stop> {
-        let Some((&(_, last), others)) = cases.split_last() else {
-            return Ok(());
-        };
-        let value = others.iter().rfold(last, |otherwise, &(condition, value)| {
-            graph.ite(condition, value, otherwise)
-        });
+        let value = graph.cases(cases);
         if let function @ Term::Function(_) = self.term(graph, (value, 0))? {
             // An equation of functions would need a quantifier.
             self.encoder.alias(var, function);

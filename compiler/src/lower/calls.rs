@@ -72,11 +72,7 @@ impl Lowerer<'_> {
             .collect();
         let instance = (
             address(expr),
-            if summary.traits.looks_ahead {
-                self.primes.context
-            } else {
-                0
-            },
+            self.primes.context_for(summary.traits),
             values,
         );
         if let Some(known) = self.calls.expansions.get(&instance) {
@@ -128,11 +124,7 @@ impl Lowerer<'_> {
         let (function, summary) = (&self.model[id], self.syntax.function(self.model, id));
         let instance = (
             address(&function.body),
-            if summary.traits.looks_ahead {
-                self.primes.context
-            } else {
-                0
-            },
+            self.primes.context_for(summary.traits),
             args.clone(),
         );
         match self.calls.results.get(&instance) {

@@ -170,7 +170,14 @@ impl Lowerer<'_> {
     pub fn is_some(&mut self, value: &Val) -> NodeId {
         let parts = match value {
             Val::Atom(_) => return NodeId::TRUE,
-            Val::Formula(present) | Val::Number { present, .. } | Val::Record { present, .. } => {
+            Val::Formula(present)
+            | Val::Number { present, .. }
+            | Val::Record { present, .. }
+            | Val::Choice {
+                guard: present,
+                placement: Some(_),
+                ..
+            } => {
                 return *present;
             }
             Val::Range { present, lo, hi } => {

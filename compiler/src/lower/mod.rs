@@ -20,6 +20,7 @@ mod numbers;
 mod operators;
 mod overflow;
 mod picture;
+mod places;
 mod premises;
 mod prime;
 mod projection;

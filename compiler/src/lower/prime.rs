@@ -6,6 +6,7 @@ use invar_ir::{Mentions, NodeId, Op, Rewriter, Sort, VarId};
 use rustc_hash::FxHashMap;
 
 use super::lowerer::Lowerer;
+use super::syntax::Traits;
 use super::value::{Table, Val};
 use crate::model::{Expr, ExprKind, Stored};
 
@@ -16,7 +17,7 @@ pub const TEMPORAL: Mentions = Mentions::FUTURE.with(Mentions::PAST);
 #[derive(Default)]
 pub struct Primes {
     /// Tells the meanings of a prime apart. It is 0 where a primed variable is `Next`.
-    pub context: u32,
+    context: u32,
     contexts: u32,
     /// In a transition's body: the new values of the variables that it writes.
     updates: Option<FxHashMap<VarId, NodeId>>,
@@ -25,6 +26,13 @@ pub struct Primes {
     shift: Option<Rewriter>,
     /// The results for nodes that already look beyond one state.
     further: FxHashMap<NodeId, NodeId>,
+}
+
+impl Primes {
+    /// What, besides its names, the value of an expression with these traits depends on.
+    pub fn context_for(&self, traits: Traits) -> u32 {
+        if traits.looks_ahead { self.context } else { 0 }
+    }
 }
 
 impl Lowerer<'_> {

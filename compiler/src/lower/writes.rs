@@ -7,10 +7,11 @@
 use invar_ir::{Mentions, NodeId, Op, Sort, StepView, VarId};
 use itertools::Itertools;
 
-use super::body::{Body, Content, Place, Write};
+use super::body::{Body, Content, Write};
 use super::codec::{Codec, Encoded};
 use super::layout::Layout;
 use super::lowerer::Lowerer;
+use super::places::Place;
 use super::value::{AtomId, Val, cell_keys};
 use crate::model::Stored;
 

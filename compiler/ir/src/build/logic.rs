@@ -114,6 +114,14 @@ impl Graph {
         }
     }
 
+    /// The value of the first of one or more cases whose condition holds, or else that of the last.
+    pub fn cases(&mut self, cases: &[(NodeId, NodeId)]) -> NodeId {
+        let (others, last) = (&cases[..cases.len() - 1], cases[cases.len() - 1].1);
+        others.iter().rfold(last, |otherwise, &(condition, value)| {
+            self.ite(condition, value, otherwise)
+        })
+    }
+
     pub fn eq(&mut self, a: NodeId, b: NodeId) -> NodeId {
         let (a, b) = self.commuted(a, b);
         if a == b || self.is_literal(a) {
