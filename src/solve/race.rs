@@ -2,11 +2,12 @@
 //!
 //! The favourite starts alone, and its head start is counted in states where it counts states, so
 //! the answer to a small problem never depends on timing. After that, with threads to spare, all
-//! run at once. Otherwise the rivals get turns that double in length. A back end is paused inside
+//! run at once. Otherwise the rivals get turns that grow in length, and one that overtakes the
+//! favourite in the layers of states that it has covered gets its share. A back end is paused inside
 //! its next report of progress, and loses nothing; one that does not report is started afresh.
 
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
@@ -25,8 +26,8 @@ const SHORTEST_TURN: Duration = Duration::from_millis(40);
 /// How long a back end may take to reach its next report, or to stop.
 const PATIENCE: Duration = Duration::from_millis(250);
 
-/// The rivals' share of the time starts at a quarter of the favourite's, and equals it after this long.
-const EVEN_AFTER: Duration = Duration::from_secs(20);
+/// The rivals' share of the time starts at a quarter of the leader's, and is a half after this long.
+const FULL_SHARE_AFTER: Duration = Duration::from_secs(20);
 
 /// Once a search has filled the memory, the others get this many times as long again, and at least
 /// [`LEAST_OVERTIME`]. Without that, a limit on memory would only hand over to a search without end.
@@ -40,6 +41,8 @@ const THREADS_TO_SPARE: usize = 4;
 #[derive(Default)]
 struct Leash {
     cancel: AtomicBool,
+    /// The greatest that it has reported.
+    depth: AtomicU64,
     paused: Mutex<bool>,
     resumed: Condvar,
 }
@@ -81,6 +84,8 @@ pub(super) struct Race<'a> {
     end_of_overtime: Option<Instant>,
     activity: &'a Arc<Mutex<Activity>>,
     runners: Vec<Runner>,
+    /// The runner that goes on between the others' turns.
+    leader: usize,
     /// Why each runner that is out gave no answer.
     excuses: Vec<Reply>,
     sender: Sender<Event>,
@@ -120,6 +125,7 @@ impl<'a> Race<'a> {
             end_of_overtime: None,
             activity,
             runners: runners.collect(),
+            leader: 0,
             excuses: Vec::new(),
             sender,
             events,
@@ -161,23 +167,49 @@ impl<'a> Race<'a> {
             field.iter().for_each(|&runner| self.resume(runner));
             self.wait(None, |_| false)?;
         } else {
-            let elapsed = self.started.elapsed();
-            let share = (0.25 + 0.75 * elapsed.div_duration_f64(EVEN_AFTER)).min(1.0);
-            let turn = (elapsed / 2).max(SHORTEST_TURN);
-            if threads == 1 {
-                self.suspend(favourite)?;
-            }
-            for &rival in rivals {
-                self.resume(rival);
-                self.wait(Some(turn.mul_f64(share) / rivals.len() as u32), |_| false)?;
-                self.suspend(rival)?;
-            }
-            if !self.runners[favourite].is_out {
-                self.resume(favourite);
-                self.wait(Some(turn), |_| false)?;
-            }
+            self.take_turns(&field)?;
         }
         Continue(())
+    }
+
+    fn take_turns(&mut self, field: &[usize]) -> ControlFlow<Reply> {
+        let elapsed = self.started.elapsed();
+        let share = (0.25 + 0.25 * elapsed.div_duration_f64(FULL_SHARE_AFTER)).min(0.5);
+        let (turn, leader) = ((elapsed / 2).max(SHORTEST_TURN), self.deepest(field));
+        let previous = std::mem::replace(&mut self.leader, leader);
+        if self.settings.threads == 1 || previous != leader {
+            self.suspend(previous)?;
+        }
+        for &rival in field.iter().filter(|&&runner| runner != leader) {
+            self.resume(rival);
+            self.wait(Some(turn.mul_f64(share) / (field.len() as u32 - 1)), |_| {
+                false
+            })?;
+            self.suspend(rival)?;
+        }
+        if !self.runners[leader].is_out {
+            self.resume(leader);
+            self.wait(Some(turn), |_| false)?;
+        }
+        Continue(())
+    }
+
+    /// The favourite, or a rival that has covered more layers of states. The depth of a solver says
+    /// little about how near its end is.
+    fn deepest(&self, field: &[usize]) -> usize {
+        let depth = |runner: usize| {
+            let Runner { backend, leash, .. } = &self.runners[runner];
+            let leash = leash.as_ref().filter(|_| backend.name() != "sat");
+            leash.map(|leash| leash.depth.load(Ordering::Relaxed))
+        };
+        let deepest = field
+            .iter()
+            .copied()
+            .rev()
+            .max_by_key(|&runner| depth(runner));
+        deepest
+            .filter(|_| depth(field[0]).is_some())
+            .unwrap_or(field[0])
     }
 
     /// The racers that are still in, or else the next reserve.
@@ -236,6 +268,9 @@ impl<'a> Race<'a> {
         let spawned = big_thread().spawn(move || {
             let is_past_milestone = AtomicBool::new(!is_favourite);
             let on_progress = |progress: Progress| {
+                leash
+                    .depth
+                    .fetch_max(progress.depth.unwrap_or(0), Ordering::Relaxed);
                 if progress.states >= Some(HEAD_START_STATES)
                     && !is_past_milestone.swap(true, Ordering::Relaxed)
                 {
@@ -299,7 +334,8 @@ impl<'a> Race<'a> {
     }
 
     fn suspend(&mut self, index: usize) -> ControlFlow<Reply> {
-        let Some(leash) = self.runners[index].leash.clone() else {
+        let leash = self.runners[index].leash.clone();
+        let Some(leash) = leash.filter(|leash| !*lock(&leash.paused)) else {
             return Continue(());
         };
         leash.set_paused(true);
