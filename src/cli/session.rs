@@ -23,12 +23,17 @@ pub struct Surroundings<'a> {
 }
 
 impl<'a> Surroundings<'a> {
-    /// The file system, and Ctrl-C.
+    /// The file system, and an orderly end at Ctrl-C or `kill`.
     pub fn usual(plugins: &'a [PathBuf]) -> Self {
+        Self::interrupted_by(&[SIGINT, SIGTERM], plugins)
+    }
+
+    pub fn interrupted_by(signals: &[i32], plugins: &'a [PathBuf]) -> Self {
         let interrupt = Arc::new(AtomicBool::new(false));
-        // Without a handler the signal still ends the process, so a failure here costs little.
-        _ = signal_hook::flag::register(SIGTERM, interrupt.clone());
-        _ = signal_hook::flag::register(SIGINT, interrupt.clone());
+        for &signal in signals {
+            // Without a handler the signal still ends the process, so a failure here costs little.
+            _ = signal_hook::flag::register(signal, interrupt.clone());
+        }
         Self {
             plugins,
             loader: Arc::new(FileLoader),
@@ -101,19 +106,23 @@ impl Session {
         {
             invar_cluster::read_hosts(hosts.as_ref(), index)?;
         }
-        let (backends, mut diagnostics) =
-            super::backends::for_options(&options, surroundings.plugins)?;
-        let checker = Checker::new(options)
-            .with_backends(backends)
-            .interrupted_by(surroundings.interrupt);
+        let checker = Checker::new(options.clone()).interrupted_by(surroundings.interrupt);
         let (file, settings) = (model.file.clone(), model.set.clone());
-        let spec = checker.limited(move || Spec::open_with(file, &settings, surroundings.loader));
-        let spec = spec.map_err(|reason| {
+        let plugins = surroundings.plugins.to_vec();
+        let loaded = checker.limited(move || -> Result<_, Fault> {
+            let backends = super::backends::for_options(&options, &plugins)?;
+            Ok((
+                backends,
+                Spec::open_with(file, &settings, surroundings.loader)?,
+            ))
+        });
+        let ((backends, mut diagnostics), spec) = loaded.map_err(|reason| {
             Fault::cut_short(format!(
-                "stopped while reading {}: {reason}",
+                "stopped while reading {} or loading plugins: {reason}",
                 model.file.display()
             ))
         })??;
+        let checker = checker.with_backends(backends);
         diagnostics.extend(spec.warnings.iter().cloned());
         if spec
             .model

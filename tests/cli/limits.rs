@@ -22,10 +22,11 @@ fn wait_for(lines: &mut impl Iterator<Item = std::io::Result<String>>, text: &st
     );
 }
 
-fn press_ctrl_c(child: &Child) {
+fn send(signal: i32, child: &Child) {
+    let kill = format!("kill -{signal} {}", child.id());
     assert!(
         Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", child.id())])
+            .args(["-c", &kill])
             .status()
             .unwrap()
             .success()
@@ -156,10 +157,25 @@ fn ctrl_c_keeps_the_answers_so_far() {
         .unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
     wait_for(&mut lines, "reach Start: a path");
-    press_ctrl_c(&child);
+    send(libc::SIGINT, &child);
     wait_for(&mut lines, "reach Far: unknown: interrupted");
     assert_eq!(child.wait().unwrap().code(), Some(3));
     assert!(folder.read("a.html").ends_with("</html>\n"));
+}
+
+#[test]
+fn the_stepper_can_be_killed_at_its_prompt() {
+    let folder = Folder::with("a.spec", COUNTER);
+    let mut child = folder
+        .command("step a.spec")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    wait_for(&mut lines, "state 0");
+    send(libc::SIGTERM, &child);
+    assert_eq!(child.wait().unwrap().code(), None);
 }
 
 #[test]
@@ -194,6 +210,6 @@ fn watch_checks_again_when_a_module_changes() {
     folder.write("size.spec", "const N = 10");
     wait_for(&mut lines, "an instance");
     wait_for(&mut lines, "Watching");
-    press_ctrl_c(&child);
+    send(libc::SIGINT, &child);
     assert_eq!(child.wait().unwrap().code(), Some(0));
 }

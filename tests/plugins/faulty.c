@@ -20,6 +20,9 @@ __attribute__((constructor)) static void loaded(void) {
   const char *path = getenv("FAULTY_TRACE");
   FILE *trace = path ? fopen(path, "w") : NULL;
   if (trace) fprintf(trace, "%d", getpid()), fclose(trace);
+#ifdef HANG_ON_LOAD
+  pause();
+#endif
 #ifdef CRASH_ON_LOAD
   *nowhere = 0;
 #endif

@@ -341,3 +341,10 @@ fn auto_uses_the_bdd_plugin_when_it_is_installed() {
         .unwrap();
     assert_says(&output, 0, &[&(1u128 << 70).to_string(), "bdd"]);
 }
+
+#[test]
+fn a_timeout_holds_while_a_plugin_is_loaded() {
+    let home = Home::new().with_faulty("libfaulty.so", &["-DHANG_ON_LOAD"]);
+    let output = home.run("check marbles.spec --plugin libfaulty.so --timeout 300ms");
+    assert_says(&output, 3, &["the time ran out"]);
+}

@@ -12,6 +12,7 @@ use invar::compiler::model::Model;
 use invar::report::{self, counted, itf};
 use invar::{Options, Rejection};
 use itertools::Itertools;
+use signal_hook::consts::SIGINT;
 
 use super::source::Source;
 use crate::cli::args::StepArgs;
@@ -35,7 +36,8 @@ pub struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub fn open(args: &'a StepArgs, plugins: &[PathBuf]) -> Result<Self, Fault> {
-        let surroundings = Surroundings::usual(plugins);
+        // An interrupt only leads back to the prompt, so `kill` must not be one.
+        let surroundings = Surroundings::interrupted_by(&[SIGINT], plugins);
         let interrupt = surroundings.interrupt.clone();
         let options = Options {
             advice: None,
