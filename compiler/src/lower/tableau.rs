@@ -399,7 +399,15 @@ impl Tableau<'_> {
                 (Op::After, Some(monitor)) => {
                     let made = self.g().var(monitor.state);
                     need(self.g(), args[0], positive, made);
-                    self.require(monitor.next, needed);
+                    // A need that no choice led to leaves nothing to guess. The past needs its operands always.
+                    if self.g().mentions(needed, Mentions::INPUT)
+                        || self.g().mentions(formula, Mentions::PAST)
+                    {
+                        self.require(monitor.next, needed);
+                    } else {
+                        let decided = self.g().eq(monitor.next, needed);
+                        self.require(NodeId::TRUE, decided);
+                    }
                 }
                 (Op::Until, Some(monitor)) => {
                     let made = self.g().var(monitor.state);

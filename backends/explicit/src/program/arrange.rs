@@ -1,7 +1,7 @@
 //! Arranges emissions as a tree, so that one test can skip many of them, and a field that many
 //! compare with constants is switched on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::sizes::Sizes;
 use super::{Emission, Loop};
@@ -11,6 +11,7 @@ use crate::word::{Match, Word, Words};
 const WORTH_A_TEST: u32 = 80;
 /// Among more siblings than this, most guards are false, and a branch on each is guessed well.
 const MOST_WITHOUT_BRANCHES: usize = 96;
+const MOST_NESTED_TESTS: usize = 16;
 const WIDEST_SWITCH: u32 = 12;
 
 #[derive(Debug)]
@@ -156,7 +157,33 @@ fn subject(words: &Words, test: Word) -> Match {
     })
 }
 
-pub fn arrange(words: &mut Words, sizes: &Sizes, emissions: Vec<Emission>) -> Vec<Statement> {
+/// Takes out the tests that all the emissions have, if they are too many to nest one by one.
+fn take_common_tests(emissions: &mut [Emission]) -> Option<Vec<Word>> {
+    let (first, others) = emissions.split_first()?;
+    let mut common: BTreeSet<Word> = first.tests.iter().copied().collect();
+    for emission in others {
+        common = emission
+            .tests
+            .iter()
+            .copied()
+            .filter(|test| common.contains(test))
+            .collect();
+    }
+    (common.len() > MOST_NESTED_TESTS).then(|| {
+        for emission in emissions {
+            emission.tests.retain(|test| !common.contains(test));
+        }
+        common.into_iter().collect()
+    })
+}
+
+pub fn arrange(words: &mut Words, sizes: &Sizes, mut emissions: Vec<Emission>) -> Vec<Statement> {
+    if let Some(common) = take_common_tests(&mut emissions) {
+        return vec![Statement::When(
+            words.all(common),
+            arrange(words, sizes, emissions),
+        )];
+    }
     let mut users: BTreeMap<(Word, u64), Vec<(usize, u64)>> = BTreeMap::new();
     for (at, emission) in emissions.iter().enumerate() {
         for &test in &emission.tests {
