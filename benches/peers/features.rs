@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::measure::exiting_with;
+use crate::measure::{best, exiting_with};
 use crate::{Args, Result};
 
 const BACKENDS: [&str; 4] = ["explicit", "sat", "bdd", "z3"];
@@ -34,13 +34,26 @@ const QUESTIONS: [(&str, &str, &[&str]); 17] = [
     ("KRK, all lemmas", "check specs/krk/lemmas.spec", &["N=8"]),
 ];
 
-/// The CPU time and what each command came to; `None` if one of them has no answer.
-fn timed(args: &Args, arguments: &str, runs: u32) -> Result<Option<(f64, Vec<Value>)>> {
+/// A form, and the command that is written in it at two sizes.
+#[rustfmt::skip]
+const EXPORTS: [(&str, &str, [&str; 2]); 4] = [
+    ("ir", "benches/models/walk.spec", ["N=30", "N=100"]),
+    ("dimacs", "benches/models/queens.spec", ["N=20", "N=60"]),
+    ("smtlib", "benches/models/queens.spec", ["N=20", "N=60"]),
+    ("btor2", "specs/two-phase-commit.spec Agreement", ["N=10", "N=100"]),
+];
+
+fn invar(args: &Args, arguments: &str) -> Command {
     let mut command = Command::new(&args.invar);
     command
         .current_dir(env!("CARGO_MANIFEST_DIR"))
-        .args(arguments.split(' '))
-        .args(["--json", "--threads", "1"]);
+        .args(arguments.split(' '));
+    command
+}
+
+/// The CPU time and what each command came to; `None` if one of them has no answer.
+fn timed(args: &Args, arguments: &str, runs: u32) -> Result<Option<(f64, Vec<Value>)>> {
+    let mut command = invar(args, &format!("{arguments} --json --threads 1"));
     let run = exiting_with(&mut command, &[0, 1, 2, 3])?;
     let report: Value = serde_json::from_str(&run.output)?;
     let answers: Vec<Value> = match report["commands"]
@@ -87,7 +100,7 @@ pub fn table(args: &Args) -> Result<()> {
             let arguments = format!("{arguments} --set {size}");
             let (automatic, answers) = timed(args, &arguments, args.runs)?
                 .ok_or_else(|| format!("no answer to {arguments}"))?;
-            let (mut cells, mut best) = (Vec::new(), f64::INFINITY);
+            let (mut cells, mut least) = (Vec::new(), f64::INFINITY);
             for backend in BACKENDS {
                 let limit = (1000.0 * (PATIENCE * automatic).max(1.0)) as u64;
                 let single = timed(
@@ -98,13 +111,34 @@ pub fn table(args: &Args) -> Result<()> {
                 if single.as_ref().is_some_and(|single| single.1 != answers) {
                     return Err(format!("`{backend}` and `auto` differ on {arguments}").into());
                 }
-                best = single.as_ref().map_or(best, |single| best.min(single.0));
+                least = single.as_ref().map_or(least, |single| least.min(single.0));
                 cells.push(single.map_or(String::new(), |single| format!("{:.3}", single.0)));
             }
             println!(
                 "| {name} | {size} | {automatic:.3} | {} | {:.2} |",
                 cells.join(" | "),
-                automatic / best
+                automatic / least
+            );
+        }
+    }
+    Ok(())
+}
+
+pub fn exports(args: &Args) -> Result<()> {
+    if !args.wants("emit") {
+        return Ok(());
+    }
+    println!("\n| `emit --as` | size | time | bytes |\n|---|---|--:|--:|");
+    for (form, model, sizes) in EXPORTS {
+        for size in sizes {
+            let run = best(
+                &mut invar(args, &format!("emit {model} --as {form} --set {size}")),
+                args.runs,
+            )?;
+            println!(
+                "| {form} | {size} | {:.3} | {} |",
+                run.cpu,
+                run.output.len()
             );
         }
     }

@@ -60,6 +60,7 @@ fn main() -> ExitCode {
         alloy::corpus,
         alloy::puzzles,
         features::table,
+        features::exports,
     ];
     match tables.iter().try_for_each(|table| table(&args)) {
         Ok(()) => ExitCode::SUCCESS,
