@@ -25,6 +25,8 @@ pub(super) struct Shared {
     pub workers: AtomicUsize,
     /// The transitions that never fire, for each setting where they have been sought.
     pub never_fire: Mutex<HashMap<Setting, Vec<TransitionId>>>,
+    /// How often each name has been given to certificates.
+    pub proof_names: Mutex<HashMap<String, u32>>,
 }
 
 pub(super) struct Job {
@@ -138,24 +140,33 @@ impl Job {
             && !self.spec.model[self.command].distinct.is_empty()
     }
 
+    /// What the names of a question's certificates start with. A later stage of a command gets a number.
+    fn proof_name(&self, purpose: Purpose) -> String {
+        let name = self.spec.model[self.command]
+            .name
+            .replace(|c: char| !c.is_alphanumeric(), "_");
+        let mut name = format!("{}-{name}", self.command.0);
+        if purpose != Purpose::Answer {
+            name += &format!("-{purpose:?}").to_lowercase();
+        }
+        let mut taken = lock(&self.shared.proof_names);
+        let uses = taken.entry(name.clone()).or_default();
+        *uses += 1;
+        if *uses > 1 {
+            format!("{name}-stage{uses}")
+        } else {
+            name
+        }
+    }
+
     /// Solves a question that the verdict depends on.
     pub fn solve(&mut self, question: &Arc<Question>) -> Reply {
         let mut solver = self.solver(None, self.activity.clone());
-        solver.settings.proof = self.options().proof.as_ref().map(|folder| {
-            let name = self.spec.model[self.command]
-                .name
-                .replace(|c: char| !c.is_alphanumeric(), "_");
-            let purpose = if question.purpose == Purpose::Answer {
-                String::new()
-            } else {
-                format!("-{:?}", question.purpose)
-            };
-            folder.join(format!(
-                "{}-{name}{}",
-                self.command.0,
-                purpose.to_lowercase()
-            ))
-        });
+        solver.settings.proof = self
+            .options()
+            .proof
+            .as_ref()
+            .map(|folder| folder.join(self.proof_name(question.purpose)));
         let reply = solver.solve(question);
         for breakdown in &reply.breakdowns {
             let span = self.spec.model[self.command].span;

@@ -210,6 +210,7 @@ impl<'a> Batch<'a> {
             backends: checker.backends.clone(),
             workers: AtomicUsize::new(workers),
             never_fire: Mutex::default(),
+            proof_names: Mutex::default(),
         };
         let verdicts = vec![OnceLock::new(); spec.model.commands.len()];
         Self {

@@ -10,6 +10,8 @@ use crate::Backends;
 /// More unknown constants than this many bits are better solved for than tried one by one.
 const FEW_CHOICES: f64 = 20.0;
 
+const FEW_MOVES: u64 = 16;
+
 const SMALL_RANGE: u128 = 256;
 
 pub(crate) struct Plan {
@@ -51,6 +53,12 @@ fn racers(problem: &Problem, is_alloy: bool) -> &'static [&'static str] {
         QueryKind::Satisfy if suits_backtracking(problem) => return &["explicit", "sat"],
         QueryKind::Satisfy => return &["sat", "explicit"],
         QueryKind::Explore => return &["explicit", "bdd"],
+        // Obligations, and properties of a few moves, are about more first states than a search likes.
+        QueryKind::Reach(reach)
+            if reach.bound_is_complete && reach.length.max.is_some_and(|max| max <= FEW_MOVES) =>
+        {
+            return &["sat", "explicit", "bdd"];
+        }
         QueryKind::Reach(reach) => reach.length.max,
         QueryKind::Cycle(length) => length.max,
     };

@@ -145,3 +145,19 @@ fn the_page_draws_a_graph_and_keeps_text_as_text() {
         "{page}"
     );
 }
+
+#[test]
+fn each_stage_of_a_check_has_its_own_certificate() {
+    let folder = Folder::with(
+        "a.als",
+        "sig A {} check Two { all a, b: A | a = b or #A > 1 } for 2..3 A",
+    );
+    folder.run("check a.als --proof proofs").exits(0);
+    for name in ["0-Two-0", "0-Two-stage2-0"] {
+        assert!(
+            folder
+                .read(&format!("proofs/{name}.cnf"))
+                .starts_with("p cnf")
+        );
+    }
+}
