@@ -244,11 +244,17 @@ impl<'m> Evaluator<'m> {
             )
         })?;
         let mut seen = FxHashSet::default();
-        for plan in &plans {
+        // Free cells take only declared values, so a fault in several cells at once is sought apart.
+        let spread: Vec<_> = plans
+            .iter()
+            .filter_map(|plan| cell_by_cell(&plan.writes))
+            .collect();
+        let plain = plans.iter().map(|plan| (&plan.writes[..], false));
+        for (writes, is_spread) in plain.chain(spread.iter().map(|writes| (&writes[..], true))) {
             let job = Job {
                 span,
                 step: Some((from, step)),
-                writes: &plan.writes,
+                writes,
                 formulas: &formulas,
             };
             let flow = self.complete(&job, unknown.clone(), &self.variables, &mut |path| {
@@ -257,7 +263,7 @@ impl<'m> Evaluator<'m> {
                     _ => Ok(true),
                 };
                 if self.breach(path, 1)?.is_some() {
-                    return match self.fault(&plan.writes, path)? {
+                    return match self.fault(writes, path)? {
                         Some(fault) if path.in_transition && holds()? => {
                             visit(step, Outcome::Fault(fault))
                         }
@@ -265,7 +271,8 @@ impl<'m> Evaluator<'m> {
                     };
                 }
                 let to = &path.states[1];
-                let is_new = plans.len() == 1 || seen.insert(self.variable_values(to));
+                let is_new =
+                    !is_spread && (plans.len() == 1 || seen.insert(self.variable_values(to)));
                 if is_new && holds()? && self.migration(path).is_none() {
                     let outside = Path {
                         in_transition: false,
@@ -440,6 +447,29 @@ impl<'m> Evaluator<'m> {
             })
         })
     }
+}
+
+/// The same writes, where a value for several cells together goes to each of them. `None` if there is no such value.
+fn cell_by_cell<'m>(writes: &[Write<'m>]) -> Option<Vec<Write<'m>>> {
+    let is_shared = |write: &Write| {
+        matches!(write.content, Content::Equal(..))
+            && write.place.is_exact
+            && write.place.prefixes().nth(1).is_some()
+    };
+    writes.iter().find(|write| is_shared(write))?;
+    let mut spread = Vec::new();
+    for write in writes {
+        if is_shared(write) {
+            spread.extend(write.place.prefixes().map(|cell| {
+                let mut own = write.clone();
+                own.place.indices = cell.into_iter().map(Rel::One).collect();
+                own
+            }));
+        } else {
+            spread.push(write.clone());
+        }
+    }
+    Some(spread)
 }
 
 /// A fault counts as a step that can be taken, so that it is never mistaken for a deadlock.
