@@ -250,6 +250,25 @@ impl<'a> Lowerer<'a> {
             }
             return Some(self.strided_measure(problem, premises, short, &measures));
         }
+        let Parts {
+            states,
+            steps,
+            temporal,
+            ..
+        } = &premises.other;
+        if let Some(fact) = states
+            .iter()
+            .chain(steps)
+            .chain(temporal)
+            .next()
+            .filter(|_| is_possibility)
+        {
+            let error = Diagnostic::error(
+                command.decreases[0].span,
+                "a measure cannot prove `can eventually` beside a fact that limits the runs",
+            );
+            self.report(error.with_label(self.sites[fact.origin.0 as usize].span, "this fact"));
+        }
         self.install_actions(problem, false);
         self.start_anywhere(problem, premises, false);
         let mut failures = Vec::new();
@@ -314,6 +333,20 @@ impl<'a> Lowerer<'a> {
                 Site {
                     span,
                     description: description.into(),
+                },
+            ));
+        }
+        if is_possibility && !premises.guarded.steps.is_empty() {
+            let repeats = self
+                .stutter()
+                .map_or(NodeId::FALSE, |stutter| stutter.guard);
+            let deadlock = self.deadlock();
+            let description = "no run goes on from this state: it has no step, and the facts do not let it repeat".into();
+            self.obligations.push((
+                self.g.and_not(deadlock, repeats),
+                Site {
+                    span: goal.span,
+                    description,
                 },
             ));
         }

@@ -7,7 +7,7 @@ use super::lowerer::Lowerer;
 use super::prime::BEYOND_A_STATE;
 use super::value::Val;
 use crate::diagnostic::Diagnostic;
-use crate::model::{SigId, SigKind, Stored};
+use crate::model::{FieldId, SigId, SigKind, Stored};
 
 impl Lowerer<'_> {
     /// The words that tell one instance from another, if every instance is wanted.
@@ -29,14 +29,8 @@ impl Lowerer<'_> {
         for expr in &command.distinct {
             let value = self.eval(expr);
             self.identifying_words(&value, &mut words);
-            // Atoms of different signatures differ, even where the same slot holds them in turn.
             if !matches!(value, Val::Formula(_) | Val::Number { .. }) {
-                for sig in SigId::all(self.model) {
-                    if matches!(self.model[sig].kind, SigKind::Extends(_)) {
-                        let members = self.stored(Stored::Sig(sig));
-                        self.identifying_words(&members, &mut words);
-                    }
-                }
+                self.marks_of_atoms(&mut words);
             }
             if words
                 .iter()
@@ -55,6 +49,20 @@ impl Lowerer<'_> {
                 .unique()
                 .collect(),
         )
+    }
+
+    /// Atoms differ by their signatures and by their places in an ordering, even where the same slot
+    /// holds them in turn.
+    fn marks_of_atoms(&mut self, words: &mut Vec<NodeId>) {
+        let model = self.model;
+        let children =
+            SigId::all(model).filter(|&sig| matches!(model[sig].kind, SigKind::Extends(_)));
+        let orders =
+            FieldId::all(model).filter(|&field| model.sources[model[field].span.file].built_in);
+        for stored in children.map(Stored::Sig).chain(orders.map(Stored::Field)) {
+            let value = self.stored(stored);
+            self.identifying_words(&value, words);
+        }
     }
 
     /// Words that are equal in two states exactly when the value is.
