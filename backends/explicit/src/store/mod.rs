@@ -7,6 +7,7 @@ mod index;
 mod inline;
 mod pages;
 mod quotient;
+mod recent;
 mod scan;
 mod set;
 

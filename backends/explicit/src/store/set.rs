@@ -6,6 +6,7 @@ use super::Index;
 use super::inline::InlineSet;
 use super::pages::WordList;
 use super::quotient::QuotientSet;
+use super::recent::Recent;
 use crate::watch::Watch;
 
 enum Table<'a> {
@@ -19,6 +20,7 @@ enum Table<'a> {
 pub struct StateSet<'a> {
     table: Table<'a>,
     list: WordList<'a>,
+    recent: Recent,
     bits: usize,
     watch: &'a Watch<'a>,
 }
@@ -34,6 +36,7 @@ impl<'a> StateSet<'a> {
         Ok(Self {
             table,
             list: WordList::new(watch)?,
+            recent: Recent::new(bits.div_ceil(64).max(1)),
             bits,
             watch,
         })
@@ -63,9 +66,9 @@ impl<'a> StateSet<'a> {
                 self.table = Table::HalfWord(denser);
                 self.insert(states)
             }
-            Table::Word(set) => set.insert(states, &mut self.list),
-            Table::HalfWord(set) => set.insert(states, &mut self.list),
-            Table::TwoWords(set) => set.insert(states, &mut self.list),
+            Table::Word(set) => set.insert(self.recent.filter(states), &mut self.list),
+            Table::HalfWord(set) => set.insert(self.recent.filter(states), &mut self.list),
+            Table::TwoWords(set) => set.insert(self.recent.filter(states), &mut self.list),
             Table::Wide(index) => index.insert(states, self.bits.div_ceil(64), 0, |_| ()),
         }
     }
