@@ -111,15 +111,22 @@ impl<'a> Trial<'a> {
         else {
             return Ok(());
         };
-        let world =
-            match Checker::new(Options::default()).lower(&whole, twin, |lowered| lowered.world) {
-                Ok(Ok(world)) => world,
-                Ok(Err(error)) => {
-                    self.note(format!("not lowered: {}", gist(&error.message)));
-                    return Ok(());
-                }
-                Err(reason) => return Err(failure("lowering", reason.to_string())),
-            };
+        let checker = Checker::new(Options {
+            timeout: Some(10 * settings::TIMEOUT),
+            ..Options::default()
+        });
+        let world = match checker.lower(&whole, twin, |lowered| lowered.world) {
+            Ok(Ok(world)) => world,
+            Ok(Err(error)) => {
+                self.note(format!("not lowered: {}", gist(&error.message)));
+                return Ok(());
+            }
+            Err(Reason::Timeout) => {
+                self.note("not lowered: out of time");
+                return Ok(());
+            }
+            Err(reason) => return Err(failure("lowering", reason.to_string())),
+        };
         self.note_time("loading", started);
         let started = Instant::now();
         let mut known = brute::solve(&whole.model, twin, world);

@@ -9,7 +9,8 @@ use invar::{Backends, Instances, Options};
 use crate::brute::Known;
 
 /// Nearly every model takes a small part of this.
-const TIMEOUT: Duration = Duration::from_millis(if cfg!(debug_assertions) { 3000 } else { 150 });
+pub const TIMEOUT: Duration =
+    Duration::from_millis(if cfg!(debug_assertions) { 3000 } else { 150 });
 
 pub fn all_backends() -> Backends {
     let mut backends = Backends::default();
