@@ -12,8 +12,14 @@ use crate::model::{Expr, ExprKind, Quantifier};
 
 /// A variable with more values than this is not tried value by value.
 const MOST_TRIED_VALUES: u128 = 64;
-/// Nor is one whose copies of the formula would have more nodes than this together.
+/// Nor is any once the copies of one formula would have more nodes than this together.
 const MOST_COPIED_NODES: usize = 200_000;
+
+/// The work on one formula and all its copies.
+struct Elimination {
+    most_nodes: usize,
+    known: FxHashMap<(Vec<VarId>, NodeId), NodeId>,
+}
 
 impl Lowerer<'_> {
     fn substituted(
@@ -65,25 +71,62 @@ impl Lowerer<'_> {
         readers
     }
 
-    /// "`formula` holds for some values of `vars`." Those that little depends on go first, so that
-    /// the copies made for the others stay small.
-    pub fn eliminate(&mut self, vars: &[VarId], mut formula: NodeId) -> NodeId {
-        let (mut left, mut ordered) = (Vec::new(), vars.to_vec());
-        ordered.sort_by_cached_key(|&var| self.readers(&[formula], var).len());
-        for var in ordered {
+    /// "`formula` holds for some values of `vars`."
+    pub fn eliminate(&mut self, vars: &[VarId], formula: NodeId) -> NodeId {
+        let mut work = Elimination {
+            most_nodes: self.g.node_count() + MOST_COPIED_NODES,
+            known: FxHashMap::default(),
+        };
+        self.eliminate_within(vars, formula, &mut work)
+    }
+
+    fn eliminate_within(
+        &mut self,
+        vars: &[VarId],
+        mut formula: NodeId,
+        work: &mut Elimination,
+    ) -> NodeId {
+        let (mut left, mut pending) = (Vec::new(), vars.iter().copied().rev().collect::<Vec<_>>());
+        while let Some(var) = pending.pop() {
             let parts = self.g.conjuncts(formula);
             let readers = self.readers(&parts, var);
             let (involved, mut rest): (Vec<NodeId>, Vec<NodeId>) =
                 parts.into_iter().partition(|part| readers.contains(part));
-            match self.without(var, &involved, &readers) {
-                Some(freed) => {
-                    rest.push(freed);
-                    formula = self.g.and(rest);
-                }
-                None => left.push(var),
+            if involved.is_empty() {
+                continue;
+            } else if let Some(solved) = self.solved_for(var, &involved, &readers) {
+                rest.push(solved);
+            } else if let Some(values) = self.values_to_try(var).filter(|values| {
+                self.g.node_count() + readers.len() * values.len() <= work.most_nodes
+            }) {
+                // One value, such as a branch, often settles the inputs that only these parts read.
+                let elsewhere = self.inputs_read(&rest);
+                let mut inner: Vec<VarId> = pending
+                    .extract_if(.., |var| {
+                        self.g[*var].role == Role::Input && !elsewhere.contains(var)
+                    })
+                    .collect();
+                inner.reverse();
+                let whole = self.g.and(involved);
+                let copies: Vec<NodeId> = values
+                    .into_iter()
+                    .map(|value| {
+                        let copy = self.substituted(whole, [(var, value)]);
+                        let key = (inner.clone(), copy);
+                        let known = work.known.get(&key).copied();
+                        let freed =
+                            known.unwrap_or_else(|| self.eliminate_within(&inner, copy, work));
+                        work.known.insert(key, freed);
+                        freed
+                    })
+                    .collect();
+                rest.push(self.g.or(copies));
+            } else {
+                left.push(var);
+                continue;
             }
+            formula = self.g.and(rest);
         }
-        left.sort_unstable();
         if left.iter().any(|&var| self.g[var].role != Role::Bound) {
             (left, formula) = self.renamed(&left, formula, Role::Bound);
         }
@@ -91,8 +134,20 @@ impl Lowerer<'_> {
         self.g.exists(&nodes, formula)
     }
 
-    /// The conjunction of `parts` for some value of `var`, if that is cheap to say without it.
-    fn without(
+    fn inputs_read(&self, roots: &[NodeId]) -> Vec<VarId> {
+        let cone = self.g.cone_until(roots.iter().copied(), |id| {
+            !self.g.mentions(id, Mentions::INPUT)
+        });
+        cone.into_iter()
+            .filter_map(|id| match self.g[id].op {
+                Op::Var(var) => Some(var),
+                _ => None,
+            })
+            .collect()
+    }
+
+    /// The conjunction of `parts` for some value of `var`, if one of them says which.
+    fn solved_for(
         &mut self,
         var: VarId,
         parts: &[NodeId],
@@ -103,9 +158,6 @@ impl Lowerer<'_> {
             self.g.var(var),
             self.g[var].clone(),
         );
-        if parts.is_empty() {
-            return Some(whole);
-        }
         let definitions: Vec<NodeId> = parts
             .iter()
             .filter_map(|&part| match self.g.operands(part, &Op::Eq)? {
@@ -127,7 +179,13 @@ impl Lowerer<'_> {
             let solved = self.substituted(whole, [(var, value)]);
             return Some(self.g.and([fits, solved]));
         }
-        let values: Vec<NodeId> = match sort {
+        None
+    }
+
+    /// Every value of a variable that has few.
+    fn values_to_try(&mut self, var: VarId) -> Option<Vec<NodeId>> {
+        let Var { sort, range, .. } = self.g[var];
+        Some(match sort {
             Sort::Bool => vec![NodeId::FALSE, NodeId::TRUE],
             Sort::Int if range.size() <= MOST_TRIED_VALUES => (range.lo..=range.hi)
                 .map(|value| self.g.int(value))
@@ -136,15 +194,7 @@ impl Lowerer<'_> {
                 .map(|value| self.g.bits(width, value))
                 .collect(),
             _ => return None,
-        };
-        if readers.len() * values.len() > MOST_COPIED_NODES {
-            return None;
-        }
-        let copies: Vec<NodeId> = values
-            .into_iter()
-            .map(|value| self.substituted(whole, [(var, value)]))
-            .collect();
-        Some(self.g.or(copies))
+        })
     }
 
     /// Lowers a formula that is to hold (or to fail), with a new constant for each name that only
