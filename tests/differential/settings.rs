@@ -27,7 +27,7 @@ pub fn options(backend: &str, seed: u64, known: &Known, has_end: bool) -> Option
     );
     let bmc = if has_end { "bmc" } else { "all" };
     let choices: &[(&str, &[&str])] = match backend {
-        "explicit" => &[("compile", &["always", "always", "never"])],
+        "explicit" => &[("compile", &["always", "always", "never", "sliced"])],
         "sat" => &[
             (
                 "engine",
