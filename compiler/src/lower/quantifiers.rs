@@ -299,12 +299,16 @@ impl<'a> Lowerer<'a> {
             |this, case| {
                 let holds = this.formula(body);
                 if holds != NodeId::FALSE {
-                    let tuple = case
+                    // After an error or a cancellation, a value may have no entry.
+                    let parts: Option<Vec<_>> = case
                         .values
                         .iter()
-                        .flat_map(|value| this.matrix(value).entries[0].0.clone())
+                        .map(|value| Some(this.matrix(value).entries.first()?.0.clone()))
                         .collect();
-                    entries.push((tuple, this.g.and([case.condition, holds])));
+                    let present = this.g.and([case.condition, holds]);
+                    entries.extend(
+                        parts.map(|parts| (parts.into_iter().flatten().collect(), present)),
+                    );
                 }
             },
         );

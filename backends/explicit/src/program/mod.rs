@@ -79,6 +79,7 @@ pub mod slot {
 }
 
 /// Not a function of the program: takes the records up to its argument, refuels, and gives the new cursor.
+/// With 0 it only refuels.
 pub const SERVICE: usize = 0;
 pub const MAIN: usize = 1;
 

@@ -313,7 +313,13 @@ impl Builder<'_> {
         let fuel = self.update(slot::FUEL, Binary::Sub, one);
         self.push(Inst::Branch(fuel, true, fuelled));
         self.push(Inst::Seldom(refuel));
-        self.call_with_cursor(SERVICE);
+        match counter {
+            Counter::Input(_) => self.call_with_cursor(SERVICE),
+            // A quantifier may run while a record is half written, so the cursor must stay.
+            Counter::Bound(_) => {
+                _ = self.define(|to| Inst::Call(to, SERVICE, Operand::Constant(0)))
+            }
+        }
         let halted = self.load(slot::HALTED);
         self.push(Inst::Branch(halted, true, end));
         self.push(Inst::Label(fuelled));
