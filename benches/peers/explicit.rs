@@ -76,7 +76,8 @@ fn invar(args: &Args, workload: &Workload, threads: u32) -> Result<Run> {
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .arg("explore")
         .args(workload.arguments)
-        .args(["--json", "--threads", &threads.to_string()]);
+        .args(["-b", "explicit", "--json"])
+        .args(["--threads", &threads.to_string()]);
     let run = best(&mut command, args.runs)?;
     let census: serde_json::Value = serde_json::from_str(&run.output)?;
     if census["states"] != workload.states || census["depth"] != workload.depth {
