@@ -13,7 +13,7 @@ use invar_ir::{
     Action, Graph, Interpreter, Interval, Mentions, NodeId, Op, Rewriter, Role, Sort, Var, VarId,
 };
 
-use crate::cases::{Case, Splitter, Unpacker, entropy, in_cells, inputs_of};
+use crate::cases::{Case, Splitter, Unpacker, entropy, in_cells};
 use crate::kernel::{Records, Rule};
 use crate::system::System;
 
@@ -274,12 +274,8 @@ impl<'a, 'system> Prover<'a, 'system> {
                 let (excess, allowed) = (graph.add(terms), graph.int(claim.by));
                 let broken = graph.lt(allowed, excess);
                 // Assuming less is sound, and leaves fewer cells to try.
-                let (cells, mut tests) = (inputs_of(graph, [broken]), graph.conjuncts(given));
-                tests.retain(|&test| {
-                    inputs_of(graph, [test])
-                        .iter()
-                        .all(|cell| cells.contains(cell))
-                });
+                let (cells, mut tests) = (graph.inputs([broken]), graph.conjuncts(given));
+                tests.retain(|&test| graph.inputs([test]).iter().all(|cell| cells.contains(cell)));
                 tests.push(broken);
                 for case in splitter.split(
                     graph,
@@ -289,7 +285,8 @@ impl<'a, 'system> Prover<'a, 'system> {
                         significant: 0,
                     },
                 )? {
-                    let bits: f64 = inputs_of(graph, case.tests.iter().copied())
+                    let bits: f64 = graph
+                        .inputs(case.tests.iter().copied())
                         .into_iter()
                         .map(|cell| entropy(graph, cell))
                         .sum();

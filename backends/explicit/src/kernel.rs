@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use invar_backend::Stop;
 use invar_ir::{Graph, Interval, Mentions, NodeId, Op, Rewriter, Sort, VarId};
 
-use crate::cases::{Case, Splitter, assume_tests, inputs_of, nest, shared_nodes};
+use crate::cases::{Case, Splitter, assume_tests, nest, shared_nodes};
 use crate::layout::{Field, Layout};
 use crate::lower::Lowering;
 use crate::machine::{Compile, Machine};
@@ -165,10 +165,9 @@ fn program_for(
 
 /// The loops and tests of a case.
 fn search(lowering: &mut Lowering, case: &Case) -> Result<Emission, Stop> {
-    let mut inputs = inputs_of(
-        lowering.graph,
-        case.tests.iter().chain(&case.outputs).copied(),
-    );
+    let mut inputs = lowering
+        .graph
+        .inputs(case.tests.iter().chain(&case.outputs).copied());
     inputs.sort_unstable();
     let nest = nest(lowering.graph, &case.tests, &inputs, Mentions::INPUT);
     lowering.start_rule(nest.loops.iter().map(|each| each.0));
@@ -233,9 +232,8 @@ fn bounds(graph: &mut Graph, input: VarId, tests: &[NodeId]) -> Option<(NodeId, 
         };
         let surplus = graph.offset(surplus, if holds { 0 } else { -1 });
         let (upper, lower) = (graph.add([surplus, number]), graph.sub(number, surplus));
-        let is_bound = |bound: NodeId| {
-            is_small(graph[bound].range) && !inputs_of(graph, [bound]).contains(&input)
-        };
+        let is_bound =
+            |bound: NodeId| is_small(graph[bound].range) && !graph.inputs([bound]).contains(&input);
         match (is_bound(lower), is_bound(upper)) {
             (true, _) => least = graph.max(least, lower),
             (_, true) => most = graph.min(most, upper),

@@ -207,20 +207,25 @@ impl Graph {
 
     /// The variables that `roots` read as `Var`, in order.
     pub fn support(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<VarId> {
-        let as_var = |id: NodeId| {
-            if let Op::Var(var) = self[id].op {
-                Some(var)
-            } else {
-                None
-            }
-        };
-        let mut vars: Vec<VarId> = self
-            .cone_until(roots, |id| self.is_literal(id))
-            .into_iter()
-            .filter_map(as_var)
-            .collect();
+        let mut vars = self.variables_in(&self.cone_until(roots, |id| self.is_literal(id)));
         vars.sort_unstable();
         vars
+    }
+
+    /// The inputs that `roots` read.
+    pub fn inputs(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<VarId> {
+        self.variables_in(&self.cone_until(roots, |id| !self.mentions(id, Mentions::INPUT)))
+    }
+
+    /// The variables among these nodes.
+    pub fn variables_in(&self, nodes: &[NodeId]) -> Vec<VarId> {
+        nodes
+            .iter()
+            .filter_map(|&id| match self[id].op {
+                Op::Var(var) => Some(var),
+                _ => None,
+            })
+            .collect()
     }
 
     /// Formulas whose conjunction is `formula`, split as far as `And`, `Not` and `Or` allow.

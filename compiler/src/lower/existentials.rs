@@ -100,7 +100,7 @@ impl Lowerer<'_> {
                 self.g.node_count() + readers.len() * values.len() <= work.most_nodes
             }) {
                 // One value, such as a branch, often settles the inputs that only these parts read.
-                let elsewhere = self.inputs_read(&rest);
+                let elsewhere = self.g.inputs(rest.iter().copied());
                 let mut inner: Vec<VarId> = pending
                     .extract_if(.., |var| {
                         self.g[*var].role == Role::Input && !elsewhere.contains(var)
@@ -132,18 +132,6 @@ impl Lowerer<'_> {
         }
         let nodes: Vec<NodeId> = left.iter().map(|&var| self.g.var(var)).collect();
         self.g.exists(&nodes, formula)
-    }
-
-    fn inputs_read(&self, roots: &[NodeId]) -> Vec<VarId> {
-        let cone = self.g.cone_until(roots.iter().copied(), |id| {
-            !self.g.mentions(id, Mentions::INPUT)
-        });
-        cone.into_iter()
-            .filter_map(|id| match self.g[id].op {
-                Op::Var(var) => Some(var),
-                _ => None,
-            })
-            .collect()
     }
 
     /// The conjunction of `parts` for some value of `var`, if one of them says which.

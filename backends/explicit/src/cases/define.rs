@@ -3,7 +3,7 @@
 use invar_ir::{Element, Graph, Mentions, NodeId, Op, Sort, VarId};
 use rustc_hash::FxHashSet;
 
-use super::{Case, entropy, inputs_of};
+use super::{Case, entropy};
 
 fn as_input(graph: &Graph, id: NodeId) -> Option<VarId> {
     if let Op::Var(var) = graph[id].op {
@@ -91,7 +91,7 @@ pub fn solve_equations(graph: &mut Graph, case: &mut Case) -> bool {
             if defined.contains(&var) || read.contains(&var) {
                 continue;
             }
-            let needed = inputs_of(graph, [value]);
+            let needed = graph.inputs([value]);
             if needed
                 .iter()
                 .all(|other| *other != var && !defined.contains(other))

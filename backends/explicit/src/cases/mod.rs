@@ -64,23 +64,6 @@ fn cone_of(graph: &Graph, roots: impl IntoIterator<Item = NodeId>, what: Mention
     graph.cone_until(roots, |id| !graph.mentions(id, what))
 }
 
-fn variables_in(graph: &Graph, cone: &[NodeId]) -> Vec<VarId> {
-    cone.iter()
-        .filter_map(|&id| {
-            if let Op::Var(var) = graph[id].op {
-                Some(var)
-            } else {
-                None
-            }
-        })
-        .collect()
-}
-
-/// The inputs that `roots` read.
-pub fn inputs_of(graph: &Graph, roots: impl IntoIterator<Item = NodeId>) -> Vec<VarId> {
-    variables_in(graph, &cone_of(graph, roots, Mentions::INPUT))
-}
-
 /// The logarithm of how many values a variable has.
 pub fn entropy(graph: &Graph, var: VarId) -> f64 {
     let var = &graph[var];
@@ -161,7 +144,7 @@ impl<'a> Splitter<'a> {
                 continue;
             }
             let cone = cone_of(graph, case.roots(), Mentions::INPUT);
-            let inputs = variables_in(graph, &cone);
+            let inputs = graph.variables_in(&cone);
             let affordable = |parts: u128, most: u128| {
                 share.saturating_mul(parts) <= most
                     && parts as usize * cone.len() <= MOST_COPIED_NODES
@@ -245,7 +228,7 @@ fn by_value(
             case.tests = graph.conjuncts(guard);
             guard != NodeId::FALSE
                 && (define::solve_equations(graph, &mut case)
-                    || inputs_of(graph, case.roots()).len() + 1 < inputs.len())
+                    || graph.inputs(case.roots()).len() + 1 < inputs.len())
         };
         let pays = few
             || frees_another(graph, values[0])
@@ -261,7 +244,7 @@ fn by_value(
 
 /// Gives one value to each input that is not among the `read` ones.
 fn fix_unread(graph: &mut Graph, case: &mut Case, read: &[VarId]) {
-    let mut unread = inputs_of(graph, case.outputs[case.significant..].iter().copied());
+    let mut unread = graph.inputs(case.outputs[case.significant..].iter().copied());
     unread.retain(|var| !read.contains(var));
     let values: Vec<_> = unread
         .into_iter()

@@ -25,7 +25,8 @@ fn cells_read(
     let position: FxHashMap<VarId, usize> = cells.iter().copied().zip(0..).collect();
     let mut read: FxHashMap<NodeId, Vec<usize>> = FxHashMap::default();
     for id in super::cone_of(graph, tests.iter().copied(), unknown) {
-        let own = super::variables_in(graph, &[id])
+        let own = graph
+            .variables_in(&[id])
             .first()
             .and_then(|var| position.get(var));
         let mut all: Vec<usize> = graph[id]
