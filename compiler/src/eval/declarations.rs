@@ -10,7 +10,7 @@ use super::region::Region;
 use super::rel::Rel;
 use super::traits::Traits;
 use super::{Eval, Evaluator};
-use crate::model::{Bound, GlobalKind, Mult, SigId, SigKind, Stored};
+use crate::model::{Mult, SigId, SigKind, Stored};
 
 /// A declaration that does not hold, and how: the words follow its name.
 pub type Breach = (Stored, &'static str);
@@ -33,18 +33,6 @@ impl<'m> Evaluator<'m> {
         Ok(None)
     }
 
-    fn bound_of(&self, stored: Stored) -> Option<&'m Bound> {
-        let model = self.model;
-        match stored {
-            Stored::Sig(_) => None,
-            Stored::Field(id) => Some(&model[id].bound),
-            Stored::Global(id) => match &model[id].kind {
-                GlobalKind::Unknown(bound) | GlobalKind::Var(bound) => Some(bound),
-                GlobalKind::Defined(_) => None,
-            },
-        }
-    }
-
     fn may_newly_break(&self, stored: Stored, at: At<'_, 'm>) -> Eval<bool> {
         let changed =
             |stored| Ok(self.read(stored, at)? != self.read(stored, at.when(at.time - 1))?);
@@ -54,7 +42,8 @@ impl<'m> Evaluator<'m> {
                 .intersects(Traits::STATE | Traits::TEMPORAL)
         };
         let bound_moves = self
-            .bound_of(stored)
+            .model
+            .bound(stored)
             .is_some_and(|bound| bound.shape.exprs().into_iter().any(moves));
         Ok(match stored {
             Stored::Sig(_) => self.has_changing_sigs,
@@ -91,7 +80,7 @@ impl<'m> Evaluator<'m> {
         at: At<'_, 'm>,
         visit: &mut SlotVisitor,
     ) -> Eval<()> {
-        match (stored, self.bound_of(stored)) {
+        match (stored, self.model.bound(stored)) {
             (Stored::Sig(sig), _) => visit(&[], &self.sig_domain(sig, at)?),
             (Stored::Field(id), Some(bound)) => {
                 let field = &self.model[id];

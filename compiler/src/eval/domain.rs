@@ -11,7 +11,7 @@ use super::rel::Rel;
 use super::traits::Traits;
 use super::{Eval, Evaluator};
 use crate::Span;
-use crate::model::{Bound, Mult, Shape};
+use crate::model::{Bound, Expr, Mult, Shape};
 
 /// A [`Bound`] with its expressions evaluated.
 #[derive(Clone)]
@@ -217,6 +217,14 @@ impl<'m> Evaluator<'m> {
         Ok(domain)
     }
 
+    /// How many elements a sequence may have, given what its declaration says.
+    pub(super) fn capacity(&self, declared: Option<&'m Expr>, at: At<'_, 'm>) -> Eval<i128> {
+        Ok(match declared {
+            Some(capacity) => self.number(capacity, at)?.unwrap_or(0).max(0),
+            None => self.world.scope.longest_seq.into(),
+        })
+    }
+
     fn shaped(&self, mult: Mult, shape: &'m Shape, span: Span, at: At<'_, 'm>) -> Eval<Domain> {
         let mut domain = match shape {
             Shape::Within(expr) => Domain::flat(mult, expr.arity.into(), self.region(expr, at)?),
@@ -233,10 +241,7 @@ impl<'m> Evaluator<'m> {
                 self.arrow(mult, sides, span)?
             }
             Shape::Seq { capacity, element } => {
-                let capacity = match capacity {
-                    Some(capacity) => self.number(capacity, at)?.unwrap_or(0).max(0),
-                    None => self.world.scope.longest_seq.into(),
-                };
+                let capacity = self.capacity(capacity.as_ref(), at)?;
                 let element = self.shaped(Mult::Lone, element, span, at)?;
                 let rows = Region::Product(
                     Box::new([Region::Interval(0, capacity - 1), element.rows.clone()]),

@@ -62,7 +62,7 @@ impl<'m> Evaluator<'m> {
         Ok(rules)
     }
 
-    fn sort_fact(
+    pub(super) fn sort_fact(
         &self,
         expr: &'m Expr,
         always: bool,

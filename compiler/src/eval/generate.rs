@@ -146,19 +146,28 @@ impl<'m> Evaluator<'m> {
             let cell = place.prefixes().exactly_one().ok();
             let at = |env| At { path, time: 0, env };
             match (content, cell, &place.elements) {
-                (Content::Equal(expr, env, _), Some(cell), _) => {
+                (Content::Assigned(expr, env, _) | Content::Equal(expr, env), Some(cell), _) => {
                     match if_known(self.value(expr, at(env)))? {
                         Some(value) => assigned.settle(cell, &value),
-                        None => assigned.waits = true,
+                        // What is assigned may be out of range, so its source is chosen first.
+                        None => {
+                            assigned.waits |=
+                                !path.in_transition || matches!(content, Content::Assigned(..))
+                        }
                     }
                 }
-                (Content::Equal(expr, env, _) | Content::Within(expr, env), ..) => {
+                (
+                    Content::Assigned(expr, env, _)
+                    | Content::Equal(expr, env)
+                    | Content::Within(expr, env),
+                    ..,
+                ) => {
                     assigned.limits.extend(
                         if_known(self.region(expr, at(env)))?.map(|limit| (place.clone(), limit)),
                     );
                 }
                 (Content::Given(value), Some(cell), _) => assigned.settle(cell, value),
-                (Content::Full, Some(cell), Some(elements)) => {
+                (Content::Full(_), Some(cell), Some(elements)) => {
                     let rows = under(&cell, elements);
                     assigned.rows.extend(rows.cells());
                     assigned.settled.extend(rows.rows().map(<[Id]>::to_vec));

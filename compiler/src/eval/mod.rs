@@ -13,6 +13,7 @@ mod domain;
 mod env;
 mod explain;
 mod facts;
+mod fault;
 mod formula;
 mod generate;
 mod goal;

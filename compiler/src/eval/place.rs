@@ -124,9 +124,6 @@ impl<'m> Evaluator<'m> {
         target: Target,
         at: At<'_, 'm>,
     ) -> Eval<Option<Place>> {
-        if self.looks_at_next(element, at.env) {
-            return Ok(None);
-        }
         let Some(place) = self
             .place(container, target, at)?
             .filter(|place| place.is_exact)
@@ -157,7 +154,10 @@ impl<'m> Evaluator<'m> {
         };
         if let Some(place) = found {
             places.push(place);
-            return Ok(());
+            return match &*expr.kind {
+                ExprKind::In(element, _) => self.primed_places(element, at, places),
+                _ => Ok(()),
+            };
         }
         let mut add =
             |expr, at: At<'_, 'm>| super::with_stack(|| self.primed_places(expr, at, places));

@@ -45,9 +45,6 @@ pub struct Fault {
     pub span: Span,
     pub variable: Stored,
     pub value: Relation,
-    /// Whether the variables that stay in range keep their declarations. If not, the attempt may as
-    /// well be taken for no step at all.
-    pub is_alone: bool,
 }
 
 /// What a successful replay found.

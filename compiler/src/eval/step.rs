@@ -5,20 +5,16 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::atoms::Id;
-use super::domain::{Domain, Form};
 use super::env::{At, Env, names};
 use super::generate::Job;
 use super::logic::if_known;
 use super::path::{Move, Path, Snapshot};
 use super::place::Target;
 use super::quantifier::Wanted;
-use super::region::Region;
 use super::rel::Rel;
 use super::ways::{Aim, Change, Content, Write};
 use super::{Eval, Evaluator, Fault, Stop};
 use crate::Span;
-use crate::instance::Atom;
 use crate::model::{Expr, Stored, TransitionId};
 
 /// Where a move leads.
@@ -263,10 +259,12 @@ impl<'m> Evaluator<'m> {
                     _ => Ok(true),
                 };
                 if self.breach(path, 1)?.is_some() {
-                    return match self.fault(writes, path)? {
-                        Some(fault) if path.in_transition && holds()? => {
-                            visit(step, Outcome::Fault(fault))
-                        }
+                    return match path
+                        .in_transition
+                        .then(|| self.fault(writes, path))
+                        .transpose()?
+                    {
+                        Some(Some(fault)) if holds()? => visit(step, Outcome::Fault(fault)),
                         _ => Ok(Continue(())),
                     };
                 }
@@ -298,98 +296,6 @@ impl<'m> Evaluator<'m> {
             .iter()
             .map(|&variable| state.values[self.slot(variable)].clone())
             .collect()
-    }
-
-    /// The first assignment that puts a number out of range or overfills a sequence.
-    fn fault(&self, writes: &[Write<'m>], path: &Path) -> Eval<Option<Fault>> {
-        let mut faults = Vec::new();
-        for Write { place, content } in writes {
-            let Content::Equal(expr, env, span) = content else {
-                continue;
-            };
-            let Some(value) = if_known(self.value(expr, At { path, time: 0, env }))? else {
-                continue;
-            };
-            let mut overflows = false;
-            self.declared(
-                place.variable,
-                At {
-                    path,
-                    time: 1,
-                    env: &Env::default(),
-                },
-                &mut |owner, domain| {
-                    for prefix in place.prefixes() {
-                        overflows |= value.rows().any(|row| {
-                            let row = [&prefix, row].concat();
-                            let assigned = row.len() - value.arity();
-                            row.strip_prefix(owner).is_some_and(|row| {
-                                self.overflows(domain, row, assigned.saturating_sub(owner.len()))
-                            })
-                        });
-                    }
-                    Ok(())
-                },
-            )?;
-            if overflows {
-                faults.push(Fault {
-                    span: *span,
-                    variable: place.variable,
-                    value: self.atoms.export(&value),
-                    is_alone: true,
-                });
-            }
-        }
-        let Some(first) = faults.first() else {
-            return Ok(None);
-        };
-        let at = At {
-            path,
-            time: 1,
-            env: &Env::default(),
-        };
-        let is_alone = self.all(&self.variables, |&variable| {
-            Ok(faults.iter().any(|fault| fault.variable == variable)
-                || self.breach_of(variable, at)?.is_none())
-        })?;
-        Ok(Some(Fault {
-            is_alone,
-            ..first.clone()
-        }))
-    }
-
-    /// Whether `row` leaves `domain` by an index of a sequence, or by a number after its first `indices` columns.
-    fn overflows(&self, domain: &Domain, row: &[Id], indices: usize) -> bool {
-        match &domain.form {
-            Form::Seq { capacity, element } => {
-                // To write at a negative index is to name no cell, as with any other index.
-                self.atoms
-                    .as_number(row[0])
-                    .is_some_and(|index| index >= *capacity || (index < 0 && indices == 0))
-                    || self.overflows(element, &row[1..], indices.saturating_sub(1))
-            }
-            Form::Arrow(sides) => {
-                let (key, rest) = row.split_at(sides[0].domain.arity);
-                self.overflows(&sides[0].domain, key, indices)
-                    || self.overflows(&sides[1].domain, rest, indices.saturating_sub(key.len()))
-            }
-            Form::Flat => self.leaves(&domain.rows, row, indices),
-        }
-    }
-
-    fn leaves(&self, region: &Region, row: &[Id], indices: usize) -> bool {
-        if let Region::Product(sides, split) = region {
-            return self.leaves(&sides[0], &row[..*split], indices)
-                || self.leaves(&sides[1], &row[*split..], indices.saturating_sub(*split));
-        }
-        let is_numeric = |id| matches!(self.atoms.export_atom(id), Atom::Int(_) | Atom::Record(..));
-        // A number among atoms leaves a declared set, and no range.
-        let is_ranged = |column: usize| match region {
-            Region::Listed(rel) => rel.rows().any(|row| is_numeric(row[column])),
-            _ => true,
-        };
-        !region.contains(&self.atoms, row)
-            && (indices..row.len()).any(|column| is_numeric(row[column]) && is_ranged(column))
     }
 
     /// The fault that `step` causes in `state`, if it can cause one.
@@ -452,7 +358,7 @@ impl<'m> Evaluator<'m> {
 /// The same writes, where a value for several cells together goes to each of them. `None` if there is no such value.
 fn cell_by_cell<'m>(writes: &[Write<'m>]) -> Option<Vec<Write<'m>>> {
     let is_shared = |write: &Write| {
-        matches!(write.content, Content::Equal(..))
+        matches!(write.content, Content::Assigned(..) | Content::Full(_))
             && write.place.is_exact
             && write.place.prefixes().nth(1).is_some()
     };

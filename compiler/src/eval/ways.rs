@@ -21,11 +21,13 @@ const MAX_PLANS: usize = 4096;
 #[derive(Clone)]
 pub enum Content<'m> {
     Any,
-    Equal(&'m Expr, Env<'m>, Span),
+    Assigned(&'m Expr, Env<'m>, Span),
+    /// It stands on the right of an assignment to another place.
+    Equal(&'m Expr, Env<'m>),
     Within(&'m Expr, Env<'m>),
     Given(Rel),
     /// Every element is there.
-    Full,
+    Full(Span),
     Empty,
 }
 
@@ -349,18 +351,21 @@ impl<'m> Evaluator<'m> {
         };
         match &*expr.kind {
             ExprKind::Equal(left, right) => {
-                add(
-                    place(left)?,
-                    Content::Equal(right, at.env.clone(), expr.span),
-                );
-                add(
-                    place(right)?,
-                    Content::Equal(left, at.env.clone(), expr.span),
-                );
+                let assigned = |value| Content::Assigned(value, at.env.clone(), expr.span);
+                match (place(left)?, place(right)?) {
+                    (None, own) => add(own, assigned(left)),
+                    (own, other) => {
+                        add(own, assigned(right));
+                        add(other, Content::Equal(left, at.env.clone()));
+                    }
+                }
             }
             ExprKind::In(left, right) => {
                 add(place(left)?, Content::Within(right, at.env.clone()));
-                add(self.element_place(left, right, target, at)?, Content::Full);
+                add(
+                    self.element_place(left, right, target, at)?,
+                    Content::Full(expr.span),
+                );
             }
             ExprKind::Size(Quantifier::No, inner) => add(place(inner)?, Content::Empty),
             ExprKind::Not(inner) => {

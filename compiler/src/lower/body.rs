@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use invar_ir::{Interval, NodeId, Role, Sort, Var, VarId};
+use invar_ir::{Interval, Mentions, NodeId, Op, Role, Sort, Var, VarId};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,15 +21,15 @@ pub enum Content {
     /// Whatever the body allows.
     Free,
     Assigned(Val),
-    /// As `Free`, where a key is a set and its cells together are to hold this.
-    Among(Val),
+    /// As `Free`, where a function or scalar is to hold the element.
+    Holding,
     /// The element is put in, or else taken out.
     Member(bool),
 }
 
 impl Content {
     pub fn is_free(&self) -> bool {
-        matches!(self, Content::Free | Content::Among(_))
+        matches!(self, Content::Free | Content::Holding)
     }
 }
 
@@ -49,8 +49,6 @@ pub enum Demand {
     Test(Expr, Vec<(LocalId, Val)>),
     /// The write with this index can be carried out.
     Assignment(usize),
-    /// The demand is met, or else the write with this index sets a number out of range.
-    UnlessStray(Box<Demand>, usize),
     All(Vec<Demand>),
     /// The one that this number picks.
     Branch(NodeId, Vec<Demand>),
@@ -68,6 +66,8 @@ pub struct Body {
     pub aliases: FxHashMap<LocalId, Alias>,
     /// The conditions of the parts that are being read, outermost first.
     pub enclosing: Vec<NodeId>,
+    /// Whether it does more with the next state than assign to it.
+    pub reads_next: bool,
 }
 
 impl Body {
@@ -90,7 +90,7 @@ impl Body {
 
 impl Lowerer<'_> {
     /// An input that this body does not use yet. Bodies share them.
-    pub fn input(&mut self, body: &mut Body, name: &str, sort: Sort, range: Interval) -> NodeId {
+    pub fn input(&mut self, body: &mut Body, name: &str, sort: Sort, range: Interval) -> VarId {
         let var = Var {
             name: name.into(),
             sort,
@@ -106,7 +106,7 @@ impl Lowerer<'_> {
         let input = spare.unwrap_or_else(|| self.g.declare(var));
         self.system.inputs.extend(spare.is_none().then_some(input));
         body.inputs.push(input);
-        self.g.var(input)
+        input
     }
 
     /// Notes what `expr` writes where `condition` holds, and gives what it demands.
@@ -116,7 +116,7 @@ impl Lowerer<'_> {
         }
         body.enclosing.push(condition);
         let demand = self.at(expr.span, |this| match &*expr.kind {
-            _ if this.only_tests(expr, body) => Demand::Test(expr.clone(), this.environment(expr)),
+            _ if this.only_tests(expr, body) => this.test(expr, body),
             ExprKind::And(parts) => this.read_all(parts, condition, body),
             ExprKind::Or(parts) => {
                 this.read_branches(parts.len(), condition, body, |this, at, taken, body| {
@@ -224,12 +224,13 @@ impl Lowerer<'_> {
     ) -> Demand {
         let mut picked = self.g.int(0);
         if count > 1 {
-            picked = self.input(
+            let input = self.input(
                 body,
                 "branch",
                 Sort::Int,
                 Interval::new(0, count as i128 - 1),
             );
+            picked = self.g.var(input);
             let first = self.g.is(picked, 0);
             body.pins.push(self.g.or([condition, first]));
         }
@@ -253,6 +254,7 @@ impl Lowerer<'_> {
         condition: NodeId,
         body: &mut Body,
     ) -> Demand {
+        body.reads_next |= self.may_write(test, body);
         let test = self.formula(test);
         let conditions = [
             self.g.and([condition, test]),
@@ -329,30 +331,92 @@ impl Lowerer<'_> {
         })
     }
 
+    fn test(&mut self, expr: &Expr, body: &mut Body) -> Demand {
+        body.reads_next = true;
+        Demand::Test(expr.clone(), self.environment(expr))
+    }
+
     fn read_leaf(&mut self, expr: &Expr, condition: NodeId, body: &mut Body) -> Demand {
         let start = body.writes.len();
         let known = self.known_write(expr, condition, body);
-        let test = Demand::Test(expr.clone(), self.environment(expr));
-        let demand = match &known {
-            Some((_, Content::Assigned(_))) => Demand::Assignment(body.writes.len()),
-            Some((_, Content::Among(_))) => Demand::UnlessStray(test.into(), body.writes.len()),
-            _ => test,
-        };
-        match known {
-            Some((place, content)) => {
+        let write = known.map(|(place, content)| Write {
+            place,
+            condition,
+            content,
+            span: expr.span,
+        });
+        let demand = match write {
+            Some(write) if write.place.keys.iter().all(Val::is_scalar) => {
+                let is_settled = !write.content.is_free();
                 body.settled
-                    .extend((!content.is_free()).then(|| (place.clone(), condition)));
-                body.writes.push(Write {
-                    place,
-                    condition,
-                    content,
-                    span: expr.span,
-                })
+                    .extend(is_settled.then(|| (write.place.clone(), condition)));
+                let demand = match write.content {
+                    Content::Assigned(_) => Demand::Assignment(body.writes.len()),
+                    _ => self.test(expr, body),
+                };
+                body.writes.push(write);
+                demand
             }
-            None => self.collect(expr, condition, body),
-        }
+            Some(write) => {
+                let mut demands = self.spread_strays(&write, body);
+                demands.push(self.test(expr, body));
+                body.writes.push(Write {
+                    content: Content::Free,
+                    ..write
+                });
+                Demand::All(demands)
+            }
+            None => {
+                self.collect(expr, condition, body);
+                self.test(expr, body)
+            }
+        };
         self.refuse_mixed(&body.writes[start..], &body.writes[start..]);
         demand
+    }
+
+    /// Several cells may share a content out among them, but each gets all of one that is out of range.
+    fn spread_strays(&mut self, write: &Write, body: &mut Body) -> Vec<Demand> {
+        let choices = write.place.keys.iter().map(|key| match key.is_scalar() {
+            true => vec![(key.clone(), NodeId::TRUE)],
+            false => {
+                let members = self.matrix(key);
+                let members = members.entries.iter();
+                members
+                    .map(|(tuple, held)| (self.atom(tuple[0]), *held))
+                    .collect()
+            }
+        });
+        let mut demands = Vec::new();
+        for cell in choices.collect_vec().into_iter().multi_cartesian_product() {
+            let (keys, mut conditions): (Vec<Val>, Vec<NodeId>) = cell.into_iter().unzip();
+            let mut own = write.clone();
+            own.place.keys = keys;
+            conditions.extend([write.condition, self.strays(&own)]);
+            own.condition = self.g.and(conditions);
+            if own.condition != NodeId::FALSE {
+                let (assigned, none) = (
+                    Demand::Assignment(body.writes.len()),
+                    Demand::Known(NodeId::TRUE),
+                );
+                demands.push(Demand::If(own.condition, assigned.into(), none.into()));
+                body.writes.push(own);
+            }
+        }
+        demands
+    }
+
+    /// Whether `value` depends on the next value of the variable that `place` lies in.
+    fn reads_itself(&mut self, place: &Place, value: &Val) -> bool {
+        let (nodes, own) = (
+            self.nodes_of(value),
+            &self.storage.layouts[&place.variable].vars,
+        );
+        let cone = self
+            .g
+            .cone_until(nodes, |id| !self.g.mentions(id, Mentions::NEXT));
+        cone.into_iter()
+            .any(|id| matches!(self.g[id].op, Op::Next(var) if own.contains(&var)))
     }
 
     /// The place and its content, if `expr` states that. It notes what else `expr` writes.
@@ -375,21 +439,14 @@ impl Lowerer<'_> {
             |this: &Self, place: &Place| this.storage.layouts[&place.variable].codec.clone();
         let (place, content, source) = match &*inner.kind {
             ExprKind::Equal(a, b) if positive => {
-                let sides = [(a, b), (b, a)];
-                let assigned = sides
-                    .iter()
-                    .find_map(|&(side, source)| Some((cell(self, side)?, source)));
-                match assigned {
-                    Some((place, source)) => {
-                        (place, Content::Assigned(self.eval(source)), Some(source))
-                    }
-                    None => {
-                        let (place, source) = sides.iter().find_map(|&(side, source)| {
-                            Some((self.place_of(side, body)?, source))
-                        })?;
-                        (place, Content::Among(self.eval(source)), Some(source))
-                    }
+                let (place, source) = [(a, b), (b, a)]
+                    .into_iter()
+                    .find_map(|(side, source)| Some((self.place_of(side, body)?, source)))?;
+                let value = self.eval(source);
+                if self.may_write(source, body) && self.reads_itself(&place, &value) {
+                    return None;
                 }
+                (place, Content::Assigned(value), Some(source))
             }
             ExprKind::Size(Quantifier::No, a) if positive => (
                 cell(self, a)?,
@@ -401,18 +458,25 @@ impl Lowerer<'_> {
                 (place, Content::Assigned(self.truth(positive.into())), None)
             }
             ExprKind::In(element, set) => {
-                let place = cell(self, set)
-                    .filter(|place| matches!(*codec(self, place), Codec::Set { .. }))?;
+                let place = if positive {
+                    self.place_of(set, body)?
+                } else {
+                    cell(self, set)?
+                };
                 let value = self.eval(element);
-                if !positive && self.scalar_parts(&value).is_none() {
-                    return None;
-                }
+                let content = match *codec(self, &place) {
+                    Codec::Set { .. } if positive || self.scalar_parts(&value).is_some() => {
+                        Content::Member(positive)
+                    }
+                    _ if positive => Content::Holding,
+                    _ => return None,
+                };
                 (
                     Place {
                         element: Some(value),
                         ..place
                     },
-                    Content::Member(positive),
+                    content,
                     Some(element),
                 )
             }

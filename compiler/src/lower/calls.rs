@@ -19,8 +19,8 @@ const MOST_CASES: usize = 1 << 16;
 /// How many of the open calls an error shows.
 const CALLS_SHOWN: usize = 4;
 
-/// An expression's or a function's address, the meaning of primes, and the values that it is given.
-type Instance = (usize, u32, Vec<Val>);
+/// An expression's or a function's address, its context, and the values that it is given.
+type Instance = (usize, [u32; 2], Vec<Val>);
 
 #[derive(Default)]
 pub struct Calls {
@@ -70,11 +70,7 @@ impl Lowerer<'_> {
             .iter()
             .filter_map(|local| self.locals[local.index()].clone())
             .collect();
-        let instance = (
-            address(expr),
-            self.primes.context_for(summary.traits),
-            values,
-        );
+        let instance = (address(expr), self.context_for(summary.traits), values);
         if let Some(known) = self.calls.expansions.get(&instance) {
             return known.clone();
         }
@@ -124,7 +120,7 @@ impl Lowerer<'_> {
         let (function, summary) = (&self.model[id], self.syntax.function(self.model, id));
         let instance = (
             address(&function.body),
-            self.primes.context_for(summary.traits),
+            self.context_for(summary.traits),
             args.clone(),
         );
         match self.calls.results.get(&instance) {

@@ -49,8 +49,6 @@ pub struct Encoded {
     pub words: Vec<NodeId>,
     /// Whether the words stand for the value.
     pub fits: NodeId,
-    /// Whether the value holds a number outside the range that the codec has for it.
-    pub strays: NodeId,
 }
 
 impl Codec {
@@ -305,7 +303,6 @@ impl Lowerer<'_> {
                 Encoded {
                     words: vec![self.holds_true(value)],
                     fits: self.subset(value, &truths),
-                    strays: NodeId::FALSE,
                 }
             }
             Codec::Atoms { domain, .. } => {
@@ -319,11 +316,6 @@ impl Lowerer<'_> {
                 Encoded {
                     words: vec![position.index],
                     fits,
-                    strays: if domain.is_numeric {
-                        self.g.not(fits)
-                    } else {
-                        NodeId::FALSE
-                    },
                 }
             }
             Codec::Cell { sig, .. } => self.encode_coordinates(*sig, value),
@@ -343,19 +335,14 @@ impl Lowerer<'_> {
                     })
                     .collect();
                 let fits = self.g.and(parts.iter().map(|part| part.fits));
-                let strays = self.g.or(parts.iter().map(|part| part.strays));
+
                 Encoded {
                     words: parts.into_iter().flat_map(|part| part.words).collect(),
                     fits: self.g.implies(present, fits),
-                    strays,
                 }
             }
             Codec::Optional(inner) => {
-                let Encoded {
-                    words,
-                    fits,
-                    strays,
-                } = self.encode(inner, value);
+                let Encoded { words, fits } = self.encode(inner, value);
                 let words = inner.words().into_iter().zip(words).map(|(kind, word)| {
                     let blank = self.blank(kind);
                     self.g.ite(present, word, blank)
@@ -363,7 +350,6 @@ impl Lowerer<'_> {
                 Encoded {
                     words: std::iter::once(present).chain(words).collect(),
                     fits: self.g.implies(present, fits),
-                    strays,
                 }
             }
         };
@@ -389,7 +375,7 @@ impl Lowerer<'_> {
                 present
             },
         ]);
-        encoded.strays = self.g.and([encoded.strays, lone]);
+
         encoded
     }
 
@@ -404,7 +390,6 @@ impl Lowerer<'_> {
         Encoded {
             words: vec![number.value],
             fits: self.g.implies(present, valid),
-            strays: self.g.and_not(number.present, inside),
         }
     }
 
@@ -429,32 +414,6 @@ impl Lowerer<'_> {
             }
         };
         let fits = self.subset(value, &upper);
-        let columns = (0..tuples.arity)
-            .filter(|_| fits != NodeId::TRUE)
-            .map(|column| self.column_domain(&upper, column))
-            .collect::<Vec<_>>();
-        Encoded {
-            words,
-            fits,
-            strays: self.has_stray_number(value, &columns),
-        }
-    }
-
-    /// Whether a tuple of `value` has a number that its column's domain, all of numbers, lacks.
-    pub fn has_stray_number(&mut self, value: &Val, columns: &[Shared<Domain>]) -> NodeId {
-        if !columns.iter().any(|domain| domain.is_numeric) {
-            return NodeId::FALSE;
-        }
-        let strays = self.filtered(value, |this, tuple| {
-            let mut atoms = columns.iter().zip(tuple);
-            atoms
-                .any(|(domain, &atom)| {
-                    domain.is_numeric
-                        && this.atoms.int(atom).is_some()
-                        && domain.position(atom).is_none()
-                })
-                .into()
-        });
-        self.is_some(&strays)
+        Encoded { words, fits }
     }
 }

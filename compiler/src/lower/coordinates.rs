@@ -173,10 +173,6 @@ impl Lowerer<'_> {
                 (along.collect(), self.g.implies(present, position.inside))
             }
         };
-        Encoded {
-            words,
-            fits,
-            strays: NodeId::FALSE,
-        }
+        Encoded { words, fits }
     }
 }

@@ -82,8 +82,7 @@ impl Lowerer<'_> {
             },
             ExprKind::Prime(inner) => {
                 let value = self.eval_for_next_state(inner);
-                let next = self.primed(&value);
-                self.with_overflow(inner, next)
+                self.primed(&value)
             }
             _ if expr.is_formula() => Val::Formula(self.compute_formula(expr)),
             _ => self.compute_relation(expr),
@@ -128,10 +127,7 @@ impl Lowerer<'_> {
                     self.empty(expr.arity.into())
                 }
             }
-            ExprKind::Column(a, 0) => self.eval_one(a, |this, a| this.first_columns(a, 1)),
-            ExprKind::Column(a, column) => self.eval_one(a, |this, a| {
-                this.mapped(a, 1, |tuple| tuple[usize::from(*column)..][..1].into())
-            }),
+            ExprKind::Column(a, at) => self.eval_one(a, |this, a| this.column(a, *at)),
             ExprKind::Comprehension(decls, body) => self.expanded(expr, |this| {
                 this.comprehension(decls, body, expr.arity.into())
             }),

@@ -11,17 +11,13 @@ use super::lowerer::Lowerer;
 use super::value::{Key, Table, Val, cell_count, cell_keys};
 use crate::model::Mult;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Layout {
     /// Empty unless the relation is a function to at most one atom.
     pub keys: Vec<Key>,
     pub codec: Arc<Codec>,
     /// One for each word of the codec; arrays if there are keys.
     pub vars: Vec<VarId>,
-    /// The declared range of the numbers held, where its ends are unknowns.
-    pub moving_range: Option<Val>,
-    /// Whether the last key is the index of a sequence.
-    pub is_sequence: bool,
 }
 
 /// The limits of a function: the sets that its keys come from, and the set of its values.
@@ -29,7 +25,6 @@ struct Function {
     keys: Vec<Val>,
     values: Val,
     is_total: bool,
-    is_sequence: bool,
 }
 
 impl Lowerer<'_> {
@@ -41,15 +36,10 @@ impl Lowerer<'_> {
                 keys: Vec::new(),
                 values: values.clone(),
                 is_total: limits.mult == Mult::One,
-                is_sequence: false,
             }),
-            Form::Arrow {
-                left,
-                right,
-                is_sequence,
-            } => {
+            Form::Arrow { left, right, .. } => {
                 let mut function = self.as_function(right)?;
-                function.is_sequence |= *is_sequence && function.keys.is_empty();
+
                 function.keys.insert(0, self.whole(left));
                 Some(function)
             }
@@ -101,16 +91,14 @@ impl Lowerer<'_> {
                 && self.matrix(&source).entries.len() == cell_count(&columns);
             keys.extend(columns);
         }
-        let len = match keys[..] {
-            [Key::Unbounded(_)] => None,
-            _ if keys.iter().any(|key| matches!(key, Key::Unbounded(_))) => {
+        if keys.iter().any(|key| matches!(key, Key::Unbounded(_))) {
+            if keys.len() > 1 {
                 self.fail("a function on a range without a bound can have only that one index");
                 return None;
             }
-            _ => Some(cell_count(&keys))
-                .filter(|&cells| cells > 0 && self.allows(cells as u128))
-                .map(|cells| Some(cells as u32))?,
-        };
+        } else if cell_count(&keys) == 0 || !self.allows(cell_count(&keys) as u128) {
+            return None;
+        }
         let values: Vec<Val> = functions
             .iter()
             .map(|function| function.values.clone())
@@ -120,41 +108,21 @@ impl Lowerer<'_> {
         if keys.is_empty() {
             codec = self.with_coordinates(codec);
         }
-        let moving_range = values
-            .into_iter()
-            .exactly_one()
-            .ok()
-            .filter(|range| matches!(range, Val::Range { .. }) && !self.is_known(range));
-        let vars = self.declare_words(name, &codec, (!keys.is_empty()).then_some(len), role);
-        Some(Layout {
-            keys,
-            codec: codec.into(),
-            vars,
-            moving_range,
-            is_sequence: first.is_sequence,
-        })
+        Some(self.new_layout(name, keys, codec, role))
     }
 
     /// A layout with a bit for each tuple of `upper`.
     pub fn set_layout(&mut self, name: &str, upper: &Val, role: Role) -> Layout {
         let codec = self.set_codec(upper);
-        let vars = self.declare_words(name, &codec, None, role);
-        Layout {
-            keys: Vec::new(),
-            codec: codec.into(),
-            vars,
-            moving_range: None,
-            is_sequence: false,
-        }
+        self.new_layout(name, Vec::new(), codec, role)
     }
 
-    fn declare_words(
-        &mut self,
-        name: &str,
-        codec: &Codec,
-        array_len: Option<Option<u32>>,
-        role: Role,
-    ) -> Vec<VarId> {
+    pub fn new_layout(&mut self, name: &str, keys: Vec<Key>, codec: Codec, role: Role) -> Layout {
+        let array_len = match keys[..] {
+            [] => None,
+            [Key::Unbounded(_)] => Some(None),
+            _ => Some(Some(cell_count(&keys) as u32)),
+        };
         let words = codec.words();
         let vars = words.iter().enumerate().map(|(at, &(element, range))| {
             let name = if words.len() == 1 {
@@ -169,7 +137,11 @@ impl Lowerer<'_> {
                 role,
             })
         });
-        vars.collect()
+        Layout {
+            vars: vars.collect(),
+            keys,
+            codec: codec.into(),
+        }
     }
 
     /// A layout for whatever conforms to `limits`.
@@ -194,6 +166,11 @@ impl Lowerer<'_> {
 
     pub fn layout_value(&mut self, layout: &Layout) -> Val {
         let words = self.layout_words(layout);
+        self.value_in(layout, words)
+    }
+
+    /// What `words` stand for in this layout.
+    pub fn value_in(&mut self, layout: &Layout, words: Vec<NodeId>) -> Val {
         if layout.keys.is_empty() {
             return self.decode(&layout.codec, &words);
         }
@@ -230,25 +207,11 @@ impl Lowerer<'_> {
         self.g.and(valid)
     }
 
-    /// The code of one cell's content, or of the whole value if the layout has no keys.
-    pub fn encode_cell(&mut self, layout: &Layout, value: &Val) -> Encoded {
-        let mut encoded = self.encode(&layout.codec, value);
-        if let Some(range) = &layout.moving_range {
-            let (single, inside) = (
-                self.has_multiplicity(value, Mult::One),
-                self.subset(value, range),
-            );
-            let outside = self.g.and_not(single, inside);
-            encoded.strays = self.g.or([encoded.strays, outside]);
-        }
-        encoded
-    }
-
     /// The code of a whole value.
     /// Only the cells whose keys start with `prefix` must fit.
     pub fn encode_layout(&mut self, layout: &Layout, prefix: &[Val], value: &Val) -> Encoded {
         if layout.keys.is_empty() {
-            return self.encode_cell(layout, value);
+            return self.encode(&layout.codec, value);
         }
         if let Val::Table(table) = value
             && (&table.keys, &table.codec) == (&layout.keys, &layout.codec)
@@ -258,13 +221,12 @@ impl Lowerer<'_> {
             return Encoded {
                 words: table.arrays.clone(),
                 fits: NodeId::TRUE,
-                strays: NodeId::FALSE,
             };
         }
         let cells: Vec<Encoded> = cell_keys(&layout.keys)
             .map(|key| {
                 let content = self.row(value, &key);
-                let mut cell = self.encode_cell(layout, &content);
+                let mut cell = self.encode(&layout.codec, &content);
                 for (wanted, &atom) in prefix.iter().zip(&key) {
                     let is_meant = self.holds_atom(wanted, atom);
                     cell.fits = self.g.implies(is_meant, cell.fits);
@@ -277,7 +239,6 @@ impl Lowerer<'_> {
             return Encoded {
                 words: self.layout_words(layout),
                 fits: NodeId::FALSE,
-                strays: NodeId::FALSE,
             };
         }
         let words = (0..layout.vars.len())
@@ -286,33 +247,11 @@ impl Lowerer<'_> {
                     .array(&cells.iter().map(|cell| cell.words[at]).collect::<Vec<_>>())
             })
             .collect();
-        let (extra, stray_key) = (
-            self.has_other_keys(value, &layout.keys),
-            self.has_stray_key(value, &layout.keys),
-        );
+        let extra = self.has_other_keys(value, &layout.keys);
         let fits = self.g.and(cells.iter().map(|cell| cell.fits));
         Encoded {
             words,
             fits: self.g.and_not(fits, extra),
-            strays: self
-                .g
-                .or(cells.iter().map(|cell| cell.strays).chain([stray_key])),
         }
-    }
-
-    /// Whether `value` has a number for a key that lies outside the key's range.
-    pub fn has_stray_key(&mut self, value: &Val, keys: &[Key]) -> NodeId {
-        let domains: Vec<_> = keys
-            .iter()
-            .filter_map(|key| {
-                if let Key::Finite(domain) = key {
-                    Some(domain.clone())
-                } else {
-                    None
-                }
-            })
-            .collect();
-        let used = self.first_columns(value, keys.len());
-        self.has_stray_number(&used, &domains)
     }
 }

@@ -4,7 +4,7 @@ use invar_ir::{Interval, NodeId};
 
 use super::lowerer::Lowerer;
 use super::value::{Key, Val};
-use crate::model::{Bound, Mult, Shape};
+use crate::model::{Bound, Expr, Mult, Shape};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Limits {
@@ -59,11 +59,7 @@ impl Lowerer<'_> {
                 self.shape_limits(*right_mult, right),
             ),
             Shape::Seq { capacity, element } => {
-                let capacity = capacity
-                    .as_ref()
-                    .map_or(self.world.scope.longest_seq, |size| {
-                        self.quantity(size, "a capacity")
-                    });
+                let capacity = self.capacity(capacity.as_ref());
                 (
                     Limits::within(Mult::Set, self.indices(capacity)),
                     self.shape_limits(Mult::Lone, element),
@@ -78,6 +74,13 @@ impl Lowerer<'_> {
                 is_sequence: matches!(shape, Shape::Seq { .. }),
             },
         }
+    }
+
+    /// How many elements a sequence may have, given what its declaration says.
+    pub fn capacity(&mut self, declared: Option<&Expr>) -> u32 {
+        declared.map_or(self.world.scope.longest_seq, |size| {
+            self.quantity(size, "a capacity")
+        })
     }
 
     /// The numbers from 0 to below `count`.

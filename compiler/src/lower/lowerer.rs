@@ -14,6 +14,7 @@ use super::storage::Storage;
 use super::syntax::Syntax;
 use super::system::System;
 use super::value::{AtomId, Atoms, Domain, Matrix, Pool, Shared, Val};
+use super::widening::Widening;
 use super::{Options, Site};
 use crate::Span;
 use crate::diagnostic::Diagnostic;
@@ -56,6 +57,7 @@ pub struct Lowerer<'a> {
     pub coordinates: Coordinates,
     pub primes: Primes,
     pub system: System,
+    pub widening: Widening,
     pub fixpoints: Fixpoints,
     pub overflow: Overflow,
     /// Whether a name that only has to exist becomes a constant.
@@ -100,6 +102,7 @@ impl<'a> Lowerer<'a> {
             coordinates: Coordinates::default(),
             primes: Primes::default(),
             system: System::default(),
+            widening: Widening::default(),
             fixpoints: Fixpoints::default(),
             overflow: Overflow::default(),
             skolemises: false,

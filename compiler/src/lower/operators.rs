@@ -375,6 +375,21 @@ impl Lowerer<'_> {
         }
     }
 
+    /// The atoms in one column, counted from 0.
+    pub fn column(&mut self, value: &Val, at: u8) -> Val {
+        match at {
+            0 => self.first_columns(value, 1),
+            _ => self.mapped(value, 1, |tuple| tuple[at.into()..][..1].into()),
+        }
+    }
+
+    /// `keys[0] -> keys[1] -> … -> value`.
+    pub fn under_keys(&mut self, keys: &[Val], value: &Val) -> Val {
+        keys.iter()
+            .rev()
+            .fold(value.clone(), |rest, key| self.product(key, &rest))
+    }
+
     /// The relation with its last column moved to the front.
     pub fn transpose(&mut self, value: &Val) -> Val {
         let last = value.arity() - 1;

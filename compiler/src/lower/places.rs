@@ -1,6 +1,6 @@
 //! The places that a part of a transition's body primes, directly or through the names that it uses.
 
-use invar_ir::{Mentions, NodeId, Role};
+use invar_ir::{NodeId, Role};
 use itertools::Itertools;
 
 use super::body::{Body, Content, Write};
@@ -124,11 +124,7 @@ impl Lowerer<'_> {
             ExprKind::Binary(BinaryOp::Join, index, table) if index.arity == 1 => {
                 let mut place = self.place_of(table, body)?;
                 let key = self.eval(index);
-                if self
-                    .nodes_of(&key)
-                    .into_iter()
-                    .any(|node| self.g.mentions(node, Mentions::NEXT))
-                {
+                if self.looks_ahead(&key) {
                     let error = Diagnostic::error(
                         index.span,
                         format!(
@@ -157,6 +153,7 @@ impl Lowerer<'_> {
         if self.has_failed() || !self.may_write(expr, body) {
             return;
         }
+        body.reads_next = true;
         let free = |place| Write {
             place,
             condition,

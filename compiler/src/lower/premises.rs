@@ -3,6 +3,7 @@
 use invar_ir::{Action, Constraint, Fairness, Mentions, NodeId, Op, Origin, Problem, Role, Var};
 use itertools::Itertools;
 
+use super::faults::Source;
 use super::lowerer::Lowerer;
 use super::prime::{BEYOND_A_STATE, TEMPORAL};
 use super::tableau::{self, Prefix};
@@ -126,9 +127,14 @@ impl Lowerer<'_> {
                 .map_or("a fact".to_string(), |name| format!("the fact `{name}`"))
         };
         let mut facts = Parts::default();
-        early
-            .into_iter()
-            .for_each(|fact| self.add_fact(&mut facts, &fact.body, &describe(&fact.name)));
+        for fact in early {
+            let first = self.sites.len() as u32;
+            self.add_fact(&mut facts, &fact.body, &describe(&fact.name));
+            let origins = (first..self.sites.len() as u32).map(Origin);
+            self.system
+                .sources
+                .note(origins, Source::Fact(fact.body.clone()));
+        }
         let mut declared = Parts::default();
         for rule in std::mem::take(&mut self.storage.rules) {
             self.sort_into(&mut declared, rule.formula, rule.origin, true);
@@ -145,18 +151,8 @@ impl Lowerer<'_> {
                 std::mem::take(&mut declared.states),
                 std::mem::take(&mut declared.steps),
             );
-            self.system.invariants = premises
-                .guarded
-                .states
-                .iter()
-                .map(|constraint| constraint.formula)
-                .collect();
-            self.system.step_facts = premises
-                .guarded
-                .steps
-                .iter()
-                .map(|constraint| constraint.formula)
-                .collect();
+            self.system.invariants = premises.guarded.states.clone();
+            self.system.step_facts = premises.guarded.steps.clone();
             self.refuse_unwritten(&tied);
         }
         premises.other = declared;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::lowerer::Lowerer;
 use super::syntax::Traits;
 use super::value::{Table, Val};
-use crate::model::{Expr, ExprKind, Stored};
+use crate::model::Expr;
 
 /// Whatever makes a formula more than a state formula.
 pub const BEYOND_A_STATE: Mentions = Mentions::NEXT.with(Mentions::TAKEN).with(TEMPORAL);
@@ -21,21 +21,22 @@ pub struct Primes {
     contexts: u32,
     /// In a transition's body: the new values of the variables that it writes.
     updates: Option<FxHashMap<VarId, NodeId>>,
-    /// In a transition's body: what it puts in a sequence that has no room for it.
-    pub overflow: Vec<(Stored, Val)>,
     shift: Option<Rewriter>,
     /// The results for nodes that already look beyond one state.
     further: FxHashMap<NodeId, NodeId>,
 }
 
-impl Primes {
-    /// What, besides its names, the value of an expression with these traits depends on.
-    pub fn context_for(&self, traits: Traits) -> u32 {
-        if traits.looks_ahead { self.context } else { 0 }
-    }
-}
-
 impl Lowerer<'_> {
+    /// What, besides its names, the value of an expression with these traits depends on.
+    pub fn context_for(&self, traits: Traits) -> [u32; 2] {
+        let primes = if traits.looks_ahead {
+            self.primes.context
+        } else {
+            0
+        };
+        [primes, self.widening.id]
+    }
+
     /// Runs `body` with each primed variable standing for its update, or for `Next` if there are none.
     pub fn with_updates<T>(
         &mut self,
@@ -143,18 +144,6 @@ impl Lowerer<'_> {
         self.eval(operand)
     }
 
-    /// `next`, the value of `operand'`, with the elements that the words of a sequence had no room for.
-    pub fn with_overflow(&mut self, operand: &Expr, next: Val) -> Val {
-        let mut overflow = self.primes.overflow.clone();
-        overflow.retain(|entry| {
-            self.primes.updates.is_some()
-                && matches!(*operand.kind, ExprKind::Stored(own) if own == entry.0)
-        });
-        overflow
-            .iter()
-            .fold(next, |next, entry| self.union(&next, &entry.1))
-    }
-
     pub fn primed(&mut self, value: &Val) -> Val {
         self.map_nodes(value, &mut Self::shifted)
     }
@@ -238,6 +227,12 @@ impl Lowerer<'_> {
                 self.relation(matrix.arity, entries)
             }
         }
+    }
+
+    /// Whether the value depends on the next state.
+    pub fn looks_ahead(&mut self, value: &Val) -> bool {
+        let mut nodes = self.nodes_of(value).into_iter();
+        nodes.any(|node| self.g.mentions(node, Mentions::NEXT))
     }
 
     /// The nodes that the value is made of.

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use invar_ir::{Constraint, NodeId, Role, VarId};
+use invar_ir::{Constraint, NodeId, Origin, Role, VarId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::faults::Source;
 use super::layout::Layout;
 use super::limits::Limits;
 use super::lowerer::Lowerer;
@@ -110,20 +111,24 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub fn rule(&mut self, span: Span, description: impl Into<String>, parts: Vec<NodeId>) {
+    pub fn rule(
+        &mut self,
+        span: Span,
+        description: impl Into<String>,
+        parts: Vec<NodeId>,
+    ) -> Option<Origin> {
         let formula = self.g.and(parts);
-        if formula != NodeId::TRUE {
-            let origin = self.site(span, description);
-            self.storage.rules.push(Constraint { formula, origin });
-        }
+        let origin = (formula != NodeId::TRUE).then(|| self.site(span, description))?;
+        self.storage.rules.push(Constraint { formula, origin });
+        Some(origin)
     }
 
     pub fn declaration_rule(&mut self, stored: Stored, parts: Vec<NodeId>) {
-        self.rule(
-            self.model.span(stored),
-            format!("the declaration of `{}`", self.model.name(stored)),
-            parts,
-        );
+        let description = format!("the declaration of `{}`", self.model.name(stored));
+        let origin = self.rule(self.model.span(stored), description, parts);
+        self.system
+            .sources
+            .note(origin, Source::Declaration(stored));
     }
 
     /// The expression that a named constant stands for in this command.

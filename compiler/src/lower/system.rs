@@ -3,17 +3,20 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use invar_ir::{Action, Fairness, Mentions, NodeId, Role, StepView, VarId};
+use invar_ir::{Action, Constraint, Fairness, Mentions, NodeId, Role, StepView, VarId};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Site;
 use super::body::{Body, Demand};
 use super::calls::names;
+use super::faults::Sources;
 use super::lowerer::Lowerer;
 use super::prime::TEMPORAL;
 use super::quantifiers::{Binding, Case};
+use super::ranges::Ranges;
 use super::value::Val;
+use super::widening::Wider;
 use super::writes::Effect;
 use crate::diagnostic::Diagnostic;
 use crate::instance::Atom;
@@ -31,12 +34,21 @@ pub struct Move {
     pub faults: Vec<(NodeId, Site)>,
 }
 
+/// A transition's body as it was read for one value of its arguments, and what it does.
+pub struct Attempt {
+    pub body: Body,
+    demand: Demand,
+    pub effect: Effect,
+}
+
 #[derive(Default)]
 pub struct System {
     /// State formulas that hold in every state, so that a step that breaks one is no step.
-    pub invariants: Vec<NodeId>,
+    pub invariants: Vec<Constraint>,
     /// Step formulas that every step satisfies.
-    pub step_facts: Vec<NodeId>,
+    pub step_facts: Vec<Constraint>,
+    pub sources: Sources,
+    pub ranges: Ranges,
     /// The inputs that bodies share.
     pub inputs: Vec<VarId>,
     /// The variables that some transition writes.
@@ -74,15 +86,13 @@ impl Lowerer<'_> {
         if let Some(known) = self.system.moves.get(&id) {
             return known.clone();
         }
-        let transition = &self.model[id];
-        let cases = self.at(transition.span, |this| this.argument_cases(id));
-        let moves = cases.into_iter().filter_map(|case| {
-            let mut found = self.build_move(id, case)?;
-            self.keep_facts(&mut found.action);
-            (found.action.guard != NodeId::FALSE || found.action.fault != NodeId::FALSE)
-                .then_some(found)
+        let moves: Arc<[Move]> = self.widened(Wider::new(), |this| {
+            let cases = this.at(this.model[id].span, |this| this.argument_cases(id));
+            let moves = cases
+                .into_iter()
+                .filter_map(|case| this.build_move(id, case));
+            moves.collect()
         });
-        let moves: Arc<[Move]> = moves.collect();
         self.system.moves.insert(id, moves.clone());
         moves
     }
@@ -122,7 +132,41 @@ impl Lowerer<'_> {
         cases
     }
 
+    /// `None` if it can be neither taken nor at fault.
     fn build_move(&mut self, id: TransitionId, case: Case) -> Option<Move> {
+        let attempt = self.attempt(id, &case)?;
+        let mut action = Action {
+            name: self.action_name(id, &case.values),
+            inputs: attempt.body.inputs.clone(),
+            guard: self.checked_guard(id, &attempt),
+            updates: attempt.effect.updates.clone(),
+            fault: NodeId::FALSE,
+        };
+        self.keep_facts(&mut action);
+        let mut faults = Vec::new();
+        if let Some(found) = self
+            .faults(id, &case, &attempt)
+            .filter(|found| found.formula != NodeId::FALSE)
+        {
+            for input in found.inputs {
+                if !action.inputs.contains(&input) {
+                    let is_unused = self.is_blank(input);
+                    action.guard = self.g.and([action.guard, is_unused]);
+                    action.inputs.push(input);
+                }
+            }
+            (action.fault, faults) = (found.formula, found.writes);
+        }
+        let matters = action.guard != NodeId::FALSE || action.fault != NodeId::FALSE;
+        (matters && self.error.is_none()).then_some(Move {
+            transition: id,
+            args: case.values,
+            action,
+            faults,
+        })
+    }
+
+    pub fn attempt(&mut self, id: TransitionId, case: &Case) -> Option<Attempt> {
         let transition = &self.model[id];
         if !self.system.enter(id) {
             self.fail(format!(
@@ -131,9 +175,9 @@ impl Lowerer<'_> {
             ));
             return None;
         }
-
         let mut body = Body::default();
         body.inputs.clone_from(&case.vars);
+        body.pins.push(case.condition);
         let (demand, effect) = self.with_updates(None, |this| {
             let demand = this
                 .with_locals(names(&transition.params).zip(case.values.clone()), |this| {
@@ -141,78 +185,45 @@ impl Lowerer<'_> {
                 });
             (demand, this.carry_out(&mut body))
         });
-        let overflow = self.overflow_of(&body.writes, &effect);
-        let outer = std::mem::replace(&mut self.primes.overflow, overflow);
-        let demanded = self.with_updates(Some(&effect.updates), |this| {
-            this.demanded(&demand, &effect)
-        });
-        self.primes.overflow = outer;
+        let demand = self.with_updates(Some(&effect.updates), |this| this.tested(demand));
         self.system.leave();
-        self.system
-            .written
-            .extend(body.writes.iter().map(|write| write.place.variable));
-        let mut view = StepView::new(0, &effect.updates);
-        let attempted = self
+        let written = body.writes.iter().map(|write| write.place.variable);
+        self.system.written.extend(written);
+        Some(Attempt {
+            body,
+            demand,
+            effect,
+        })
+    }
+
+    /// Whether the body holds, if its writes come out as in `effect`.
+    pub fn is_met(&mut self, attempt: &Attempt, effect: &Effect) -> NodeId {
+        let demanded = self.demanded(&attempt.demand, effect);
+        let met = self
             .g
-            .and(body.pins.iter().copied().chain([case.condition, demanded]));
-        let mut parts = effect
-            .updates
-            .iter()
-            .map(|update| update.1)
-            .chain([attempted]);
+            .and(attempt.body.pins.iter().copied().chain([demanded]));
+        StepView::new(0, &effect.updates).apply(&mut self.g, met)
+    }
+
+    /// Whether the body holds. It reports one that looks too far.
+    fn checked_guard(&mut self, id: TransitionId, attempt: &Attempt) -> NodeId {
+        let demanded = self.demanded(&attempt.demand, &attempt.effect);
+        let updates = attempt.effect.updates.iter().map(|update| update.1);
+        let mut parts = updates
+            .chain(attempt.body.pins.iter().copied())
+            .chain([demanded]);
         if parts.any(|part| {
             self.g
                 .mentions(part, TEMPORAL | Mentions::LABEL | Mentions::TAKEN)
         }) {
-            self.report(Diagnostic::error(
-                transition.span,
-                format!(
-                    "`{}` may speak only of the state and the next state",
-                    transition.name
-                ),
-            ));
+            let transition = &self.model[id];
+            let message = format!(
+                "`{}` may speak only of the state and the next state",
+                transition.name
+            );
+            self.report(Diagnostic::error(transition.span, message));
         }
-        let attempted = view.apply(&mut self.g, attempted);
-        let mut faults = Vec::new();
-        for (write, outcome) in body
-            .writes
-            .iter()
-            .zip(&effect.outcomes)
-            .filter(|pair| pair.1.strays != NodeId::FALSE)
-        {
-            let strays = self.g.and([write.condition, outcome.strays]);
-            let name = self.model.name(write.place.variable);
-            let description = match self.storage.layouts[&write.place.variable].is_sequence {
-                true => format!("`{name}` is set past its capacity or outside its range"),
-                false => format!("`{name}` is set outside its range"),
-            };
-            faults.push((
-                view.apply(&mut self.g, strays),
-                Site {
-                    span: write.span,
-                    description,
-                },
-            ));
-        }
-        let strays = self.g.or(faults.iter().map(|fault| fault.0));
-        let (guard, fault) = (
-            self.g.and_not(attempted, strays),
-            self.g.and([attempted, strays]),
-        );
-        let name = self.action_name(id, &case.values);
-        let action = Action {
-            name,
-            inputs: body.inputs,
-            guard,
-            updates: effect.updates,
-            fault,
-        };
-        self.error.is_none().then_some(Move {
-            transition: id,
-            args: case.values,
-            action,
-            faults,
-        })
+        self.is_met(attempt, &attempt.effect)
     }
 
     fn action_name(&mut self, id: TransitionId, args: &[Val]) -> String {
@@ -232,17 +243,30 @@ impl Lowerer<'_> {
         }
     }
 
+    /// The same demand with its tests lowered.
+    fn tested(&mut self, demand: Demand) -> Demand {
+        let mut all =
+            |parts: Vec<Demand>| parts.into_iter().map(|part| self.tested(part)).collect();
+        match demand {
+            Demand::Known(_) | Demand::Assignment(_) => demand,
+            Demand::All(parts) => Demand::All(all(parts)),
+            Demand::Branch(picked, branches) => Demand::Branch(picked, all(branches)),
+            Demand::If(test, then, otherwise) => Demand::If(
+                test,
+                self.tested(*then).into(),
+                self.tested(*otherwise).into(),
+            ),
+            Demand::Test(expr, bindings) => {
+                Demand::Known(self.with_locals(bindings, |this| this.formula(&expr)))
+            }
+        }
+    }
+
     fn demanded(&mut self, demand: &Demand, effect: &Effect) -> NodeId {
         match demand {
             Demand::Known(formula) => *formula,
-            Demand::Test(expr, bindings) => {
-                self.with_locals(bindings.clone(), |this| this.formula(expr))
-            }
-            Demand::Assignment(write) => effect.outcomes[*write].holds,
-            Demand::UnlessStray(demand, write) => {
-                let met = self.demanded(demand, effect);
-                self.g.or([met, effect.outcomes[*write].strays])
-            }
+            Demand::Test(..) => unreachable!("an attempt's tests are lowered"),
+            Demand::Assignment(write) => effect.holds[*write],
             Demand::All(parts) => {
                 let parts = parts
                     .iter()
@@ -273,19 +297,25 @@ impl Lowerer<'_> {
 
     /// Lets the action take only the steps that the declarations and the `always` facts allow.
     fn keep_facts(&mut self, action: &mut Action) {
-        let mut view = StepView::new(0, &action.updates);
-        let mut parts = vec![action.guard];
-        for invariant in self.system.invariants.clone() {
-            let later = self.with_updates(None, |this| this.shifted(invariant));
-            parts.extend(Some(view.apply(&mut self.g, later)).filter(|&later| later != invariant));
+        let kept = self
+            .rules_after(&action.updates)
+            .into_iter()
+            .map(|rule| rule.1);
+        action.guard = self.g.and([action.guard].into_iter().chain(kept));
+    }
+
+    /// The declarations and `always` facts that `updates` could break, each with whether it is kept.
+    pub fn rules_after(&mut self, updates: &[(VarId, NodeId)]) -> Vec<(Constraint, NodeId)> {
+        let (mut view, mut rules) = (StepView::new(0, updates), Vec::new());
+        for rule in self.system.invariants.clone() {
+            let later = self.with_updates(None, |this| this.shifted(rule.formula));
+            let later = view.apply(&mut self.g, later);
+            rules.extend((later != rule.formula).then_some((rule, later)));
         }
-        parts.extend(
-            self.system
-                .step_facts
-                .iter()
-                .map(|&fact| view.apply(&mut self.g, fact)),
-        );
-        action.guard = self.g.and(parts);
+        for &rule in &self.system.step_facts {
+            rules.push((rule, view.apply(&mut self.g, rule.formula)));
+        }
+        rules
     }
 
     pub fn arguments_conform(&mut self, params: &[Decl], args: &[Val]) -> NodeId {
@@ -371,36 +401,35 @@ impl Lowerer<'_> {
     pub fn step_formula(&mut self, id: TransitionId, args: Vec<Val>) -> NodeId {
         let transition = &self.model[id];
         let condition = self.arguments_conform(&transition.params, &args);
-        let Some(Move { action, .. }) = self.build_move(
-            id,
-            Case {
-                values: args,
-                condition,
-                vars: Vec::new(),
-            },
-        ) else {
+        let case = Case {
+            values: args,
+            condition,
+            vars: Vec::new(),
+        };
+        let Some(attempt) = self.attempt(id, &case) else {
             return NodeId::FALSE;
         };
+        let (guard, updates) = (self.checked_guard(id, &attempt), attempt.effect.updates);
         let framed = transition
             .frame
             .iter()
             .filter_map(|stored| self.storage.layouts.get(stored))
             .flat_map(|layout| layout.vars.clone());
         let vars = framed
-            .chain(action.updates.iter().map(|update| update.0))
+            .chain(updates.iter().map(|update| update.0))
             .unique()
             .collect_vec();
-        let mut parts = vec![action.guard];
+        let mut parts = vec![guard];
         for var in vars {
             let now = self.g.var(var);
             let (next, update) = (
                 self.shifted(now),
-                action.updates.iter().find(|update| update.0 == var),
+                updates.iter().find(|update| update.0 == var),
             );
             parts.push(self.g.eq(next, update.map_or(now, |update| update.1)));
         }
         let step = self.g.and(parts);
-        self.eliminate(&action.inputs, step)
+        self.eliminate(&attempt.body.inputs, step)
     }
 
     /// The action by which a deadlocked state repeats, unless there is no such state.

@@ -4,7 +4,7 @@
 //! Free contents are inputs. Writes are applied in turn, assignments last, and each then demands
 //! that its place holds what it wrote: so two writes of one place must agree.
 
-use invar_ir::{Mentions, NodeId, Op, Sort, StepView, VarId};
+use invar_ir::{Element, Mentions, NodeId, Op, Sort, StepView, Var, VarId};
 use itertools::Itertools;
 
 use super::body::{Body, Content, Write};
@@ -30,18 +30,13 @@ enum Part {
     Bits(NodeId),
 }
 
-/// What became of one write.
-#[derive(Clone, Copy)]
-pub struct Outcome {
-    /// Whether its place holds its content afterwards, a number out of range counting as held.
-    pub holds: NodeId,
-    pub strays: NodeId,
-}
-
+#[derive(Clone)]
 pub struct Effect {
     pub updates: Vec<(VarId, NodeId)>,
-    /// One for each write.
-    pub outcomes: Vec<Outcome>,
+    /// For each write, whether its place holds its content afterwards.
+    pub holds: Vec<NodeId>,
+    /// For each variable in a wider layout, whether its new value fits the declared one.
+    pub fits_declared: Vec<(Stored, NodeId)>,
 }
 
 impl Lowerer<'_> {
@@ -49,13 +44,8 @@ impl Lowerer<'_> {
         let writes = body.writes.clone();
         let mut effect = Effect {
             updates: Vec::new(),
-            outcomes: vec![
-                Outcome {
-                    holds: NodeId::TRUE,
-                    strays: NodeId::FALSE
-                };
-                writes.len()
-            ],
+            holds: vec![NodeId::TRUE; writes.len()],
+            fits_declared: Vec::new(),
         };
         let is_free = |write: &Write| write.content.is_free();
         let settled = std::mem::take(&mut body.settled);
@@ -64,11 +54,6 @@ impl Lowerer<'_> {
                 .iter()
                 .any(|&condition| settled.contains(&(write.place.clone(), condition)))
         };
-        for (write, outcome) in writes.iter().zip(&mut effect.outcomes) {
-            if let Content::Among(value) = &write.content {
-                outcome.strays = self.strays_among(&write.place, value);
-            }
-        }
         let free = (0..writes.len())
             .filter(|&at| is_free(&writes[at]) && !is_settled(&writes[at]))
             .unique_by(|&at| (&writes[at].place, writes[at].condition));
@@ -84,34 +69,22 @@ impl Lowerer<'_> {
             let mut patches = Vec::new();
             for &at in group {
                 let own = self.at(writes[at].span, |this| {
-                    this.patches(&layout, &writes[at], &mut effect.outcomes[at], body)
+                    this.patches(&layout, &writes[at], &mut effect.holds[at], body)
                 });
                 own.iter()
                     .for_each(|patch| self.apply(patch, writes[at].condition, &mut words));
                 patches.push(own);
             }
-            self.compare_strays(&writes, group, &mut effect.outcomes);
-            let assignments = group.iter().filter(|&&at| !is_free(&writes[at]));
-            let strays = assignments
-                .map(|&at| {
-                    self.g
-                        .and([writes[at].condition, effect.outcomes[at].strays])
-                })
-                .collect_vec();
-            let some_strays = self.g.or(strays);
             for (&at, own) in group.iter().zip(&patches) {
                 let kept = own
                     .iter()
                     .map(|patch| self.is_kept(patch, &words))
                     .collect_vec();
-                let holds = self
-                    .g
-                    .and(kept.into_iter().chain([effect.outcomes[at].holds]));
-                effect.outcomes[at].holds = holds;
-                if is_free(&writes[at]) {
-                    // No input can equal a number that an assignment set out of range.
-                    let binds = self.g.and_not(writes[at].condition, some_strays);
-                    body.pins.push(self.g.implies(binds, holds));
+                effect.holds[at] = self.g.and(kept.into_iter().chain([effect.holds[at]]));
+                // No input can equal what an assignment set out of range.
+                if is_free(&writes[at]) && !self.widening.declared.contains_key(&variable) {
+                    body.pins
+                        .push(self.g.implies(writes[at].condition, effect.holds[at]));
                 }
             }
             if !matches!(*layout.codec, Codec::Set { .. })
@@ -128,53 +101,26 @@ impl Lowerer<'_> {
                 .extend(layout.vars.iter().copied().zip(words));
         }
         self.resolve(&mut effect.updates, body);
+        self.update_declared(&mut effect);
         effect
             .updates
             .retain(|&(var, value)| self.g[value].op != Op::Var(var));
         effect
     }
 
-    /// For each assignment to a sequence: the tuples that it writes, where they do not fit.
-    pub fn overflow_of(&mut self, writes: &[Write], effect: &Effect) -> Vec<(Stored, Val)> {
-        let mut overflow = Vec::new();
-        for (write, outcome) in writes.iter().zip(&effect.outcomes) {
-            let variable = write.place.variable;
-            if let Content::Assigned(value) = &write.content
-                && outcome.strays != NodeId::FALSE
-                && self.storage.layouts[&variable].is_sequence
-            {
-                let whole = self.under_keys(&write.place.keys, value);
-                let overflows = self.g.and([write.condition, outcome.strays]);
-                overflow.push((variable, self.guarded(overflows, &whole)));
-            }
-        }
-        overflow
-    }
-
-    /// `keys[0] -> keys[1] -> … -> value`.
-    fn under_keys(&mut self, keys: &[Val], value: &Val) -> Val {
-        keys.iter()
-            .rev()
-            .fold(value.clone(), |rest, key| self.product(key, &rest))
-    }
-
-    /// Words lose what does not fit, so two assignments to one place must agree as values too.
-    fn compare_strays(&mut self, writes: &[Write], group: &[usize], outcomes: &mut [Outcome]) {
-        for &at in group {
-            if outcomes[at].strays == NodeId::FALSE {
-                continue;
-            }
-            for other in group.iter().map(|&other| &writes[other]) {
-                if let (Content::Assigned(a), Content::Assigned(b)) =
-                    (&writes[at].content, &other.content)
-                    && other.place == writes[at].place
-                    && a != b
-                {
-                    let same = self.equal(a, b);
-                    let agrees = self.g.implies(other.condition, same);
-                    outcomes[at].holds = self.g.and([outcomes[at].holds, agrees]);
-                }
-            }
+    /// Lets the declared words of each widened variable follow the wider ones.
+    fn update_declared(&mut self, effect: &mut Effect) {
+        for (variable, (declared, _)) in self.widening.declared.clone() {
+            let wider = self.storage.layouts[&variable].clone();
+            let mut view = StepView::new(0, &effect.updates);
+            let words = wider.vars.iter().map(|&var| {
+                let next = self.g.next(var);
+                view.apply(&mut self.g, next)
+            });
+            let words = words.collect_vec();
+            let Encoded { words, fits } = self.recoded(&wider, &words, &declared);
+            effect.updates.extend(declared.vars.into_iter().zip(words));
+            effect.fits_declared.push((variable, fits));
         }
     }
 
@@ -270,12 +216,12 @@ impl Lowerer<'_> {
         &mut self,
         layout: &Layout,
         write: &Write,
-        outcome: &mut Outcome,
+        holds: &mut NodeId,
         body: &mut Body,
     ) -> Vec<Patch> {
         let parts = self.parts(layout, &write.place);
         let assigned = match &write.content {
-            Content::Assigned(value) => Some(self.assigned(layout, &write.place, value, outcome)),
+            Content::Assigned(value) => Some(self.assigned(layout, &write.place, value, holds)),
             _ => None,
         };
         let patches = parts.into_iter().map(|(part, condition)| {
@@ -291,7 +237,7 @@ impl Lowerer<'_> {
                 }
                 _ => {
                     let written = self.g.and([write.condition, condition]);
-                    self.free_words(layout, part, written, body)
+                    self.free_words(write.place.variable, part, written, body)
                 }
             };
             Patch {
@@ -309,15 +255,11 @@ impl Lowerer<'_> {
         layout: &Layout,
         place: &Place,
         value: &Val,
-        outcome: &mut Outcome,
+        holds: &mut NodeId,
     ) -> (Vec<NodeId>, bool) {
         let is_cell = !place.keys.is_empty() && place.keys.len() == layout.keys.len();
-        let Encoded {
-            words,
-            fits,
-            strays,
-        } = match is_cell {
-            true => self.encode_cell(layout, value),
+        let Encoded { words, fits } = match is_cell {
+            true => self.encode(&layout.codec, value),
             false => {
                 let whole = self.under_keys(&place.keys, value);
                 self.encode_layout(layout, &place.keys, &whole)
@@ -341,80 +283,65 @@ impl Lowerer<'_> {
         } else {
             self.is_none(value)
         };
-        let overfills = match place.keys.last() {
-            Some(index) if is_cell && layout.is_sequence => {
-                let capacity =
-                    self.known_number(layout.keys[place.keys.len() - 1].atoms().len() as i128);
-                let beyond = self.less(&capacity, index, true);
-                self.g.and_not(beyond, nothing)
-            }
-            _ => NodeId::FALSE,
-        };
-        let (held, excused) = (self.g.or([fits, strays]), self.g.or([nothing, overfills]));
-        *outcome = Outcome {
-            holds: self.g.ite(exists, held, excused),
-            strays: self.g.ite(exists, strays, overfills),
-        };
+        *holds = self.g.ite(exists, fits, nothing);
         (words, !is_cell)
     }
 
-    /// Whether `value` has a tuple that is out of range for the cells of a place whose keys are sets.
-    fn strays_among(&mut self, place: &Place, value: &Val) -> NodeId {
-        let layout = self.storage.layouts[&place.variable].clone();
-        let stored = self.layout_value(&layout);
-        let mut keys = place.keys.clone();
-        let may_overfill = layout.is_sequence && keys.len() == layout.keys.len();
-        for (column, key) in keys.iter_mut().enumerate().rev().skip(may_overfill.into()) {
-            let domain = self.column_domain(&stored, column);
-            *key = self.filtered(key, |_, tuple| domain.position(tuple[0]).is_some().into());
-        }
-        let parts = match value.is_scalar() {
-            true => vec![value.clone()],
-            false => {
-                let entries = self.matrix(value).entries.clone();
-                entries
-                    .into_iter()
-                    .map(|entry| self.relation(value.arity(), vec![entry]))
-                    .collect()
-            }
-        };
-        let strays = parts.into_iter().map(|part| {
-            let whole = self.under_keys(&keys, &part);
-            self.encode_layout(&layout, &[], &whole).strays
-        });
-        let strays = strays.collect_vec();
-        self.g.or(strays)
-    }
-
-    /// Inputs for any content of a part. They are blank unless it is `written`.
+    /// Words for any declared content of a part. Their inputs are blank unless it is `written`.
     fn free_words(
         &mut self,
-        layout: &Layout,
+        variable: Stored,
         part: Part,
         written: NodeId,
         body: &mut Body,
     ) -> Vec<NodeId> {
-        let mut words = Vec::new();
-        for (&var, kind) in layout.vars.iter().zip(layout.codec.words()) {
-            let (name, whole) = (format!("{}'", self.g[var].name), self.g[var].sort);
-            let sort = if let Part::Cell(_) = part {
-                kind.0.into()
-            } else {
-                whole
+        let layout = self.storage.layouts[&variable].clone();
+        let declared = self.widening.declared.get(&variable).map(|it| it.0.clone());
+        let (source, mut words) = (declared.as_ref().unwrap_or(&layout), Vec::new());
+        for (&var, kind) in source.vars.iter().zip(source.codec.words()) {
+            let sort = match part {
+                Part::Cell(_) => kind.0.into(),
+                _ => self.g[var].sort,
             };
-            let (word, cell) = (self.input(body, &name, sort, kind.1), self.blank(kind));
-            let blank = match sort {
-                Sort::Array { len: Some(len), .. } => self.g.array(&vec![cell; len as usize]),
-                Sort::Array { len: None, .. } => word,
-                _ => cell,
-            };
+            let input = self.input(body, &format!("{}'", self.g[var].name), sort, kind.1);
             if written != NodeId::TRUE {
-                let unused = self.g.eq(word, blank);
-                body.pins.push(self.g.or([written, unused]));
+                let is_unused = self.is_blank(input);
+                body.pins.push(self.g.or([written, is_unused]));
             }
-            words.push(word);
+            words.push(self.g.var(input));
         }
-        words
+        match (declared, part) {
+            (None, _) => words,
+            (Some(declared), Part::Cell(_)) => {
+                let value = self.decode(&declared.codec, &words);
+                self.encode(&layout.codec, &value).words
+            }
+            (Some(declared), Part::Whole) => self.recoded(&declared, &words, &layout).words,
+            (Some(declared), Part::Bits(mask)) => {
+                let bits = self.recoded(&declared, &words, &layout).words[0];
+                vec![self.g.bitwise(Op::BitAnd, bits, mask)]
+            }
+        }
+    }
+
+    /// Whether an input has the value that it keeps where nothing uses it.
+    pub fn is_blank(&mut self, input: VarId) -> NodeId {
+        let Var { sort, range, .. } = self.g[input];
+        let blank = match sort {
+            Sort::Bool => NodeId::FALSE,
+            Sort::Int => self.blank((Element::Int, range)),
+            Sort::Bits(width) => self.blank((Element::Bits(width), range)),
+            Sort::Array {
+                element,
+                len: Some(len),
+            } => {
+                let cell = self.blank((element, range));
+                self.g.array(&vec![cell; len as usize])
+            }
+            Sort::Array { len: None, .. } => return NodeId::TRUE,
+        };
+        let word = self.g.var(input);
+        self.g.eq(word, blank)
     }
 
     /// Where single elements of a function or scalar are written: no other tuple changes.
@@ -468,6 +395,7 @@ impl Lowerer<'_> {
                         declared.sort,
                         declared.range,
                     );
+                    let guess = self.g.var(guess);
                     body.pins.push(self.g.eq(guess, value));
                     guess
                 }

@@ -5,10 +5,12 @@
 
 mod command;
 mod expr;
+mod ranges;
 
 pub use command::*;
 pub use expr::*;
 pub use invar_grammar::ast::Fairness;
+pub use ranges::Column;
 
 use std::sync::Arc;
 

@@ -241,9 +241,6 @@ impl<'m> Brute<'m> {
             if successors.steps.is_empty() && self.model.has_transitions() {
                 self.may_repeat(from)?;
             }
-            if successors.faults.iter().any(|(_, fault)| !fault.is_alone) {
-                return None;
-            }
             faulty |= !successors.faults.is_empty();
             let mut edges = Vec::new();
             for (step, next) in successors.steps {

@@ -297,11 +297,15 @@ impl Generator {
 
     /// A field of `owner`, or a variable or unknown, if the one that is drawn fits in `bits`.
     fn stored(&mut self, owner: Option<SortId>, bits: &mut f64) -> Option<String> {
-        let (key, target) = (
+        let (key, mut target) = (
             self.chance(if owner.is_some() { 15 } else { 30 })
                 .then(|| self.sort()),
             self.sort(),
         );
+        if self.is_tight && self.chance(60) {
+            target =
+                self.sort_where(|sort| matches!(sort.kind, Kind::Numbers(_) | Kind::Records(..)))?;
+        }
         let mult = self.word(&["one", "one", "one", "lone", "lone", "set", "set", "some"]);
         let is_seq = key.is_none() && self.chance(8);
         let size = self.sorts[target].size as f64;
@@ -329,6 +333,11 @@ impl Generator {
         }) && self.chance(20)
         {
             all = subset.name;
+        } else if self.is_tight
+            && self.chance(25)
+            && let Some(narrower) = self.narrower(target)
+        {
+            all = narrower;
         }
         let bound = match key {
             _ if is_seq => {

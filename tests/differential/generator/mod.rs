@@ -9,6 +9,7 @@ mod expressions;
 mod formulas;
 mod modules;
 mod proofs;
+mod ranges;
 mod transitions;
 
 use fastrand::Rng;
@@ -61,6 +62,7 @@ impl Sample {
             has_lamp: false,
             abstraction: None,
             looks_ahead: false,
+            is_tight: seed % 8 == 7,
         };
         generator.declare();
         let declared = generator.lines.len();
@@ -157,6 +159,8 @@ struct Generator {
     abstraction: Option<modules::Abstraction>,
     /// Whether `enabled` and `deadlock` may stand here.
     looks_ahead: bool,
+    /// Whether steps often go out of range, and then look at what they wrote.
+    is_tight: bool,
 }
 
 impl Generator {

@@ -4,7 +4,7 @@ use super::modules::Abstraction;
 use super::{Callable, Family, Generator, Kind, SortId, Symbol};
 
 /// A variable, and how many of its columns one transition indexes when it writes it.
-type Writable = (Symbol, usize);
+pub(super) type Writable = (Symbol, usize);
 
 impl Generator {
     fn variables(&self) -> Vec<Symbol> {
@@ -298,7 +298,15 @@ impl Generator {
         }
     }
 
-    fn write(&mut self, (variable, indices): &Writable) -> String {
+    fn write(&mut self, writable: &Writable) -> String {
+        if self.is_tight && self.chance(70) {
+            self.tight_write(writable)
+        } else {
+            self.plain_write(writable)
+        }
+    }
+
+    pub(super) fn plain_write(&mut self, (variable, indices): &Writable) -> String {
         let columns = &variable.columns[*indices..];
         let place = self.indexed(format!("{}'", variable.name), variable, columns.len(), 0);
         let old = place.replace('\'', "");

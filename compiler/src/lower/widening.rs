@@ -1,0 +1,172 @@
+//! Variables with more room than was declared, so that a body can be read with a value that is out of
+//! range in its place. Their words stand in for the declared ones only while a fault is worked out.
+
+use std::collections::BTreeMap;
+
+use invar_ir::{NodeId, Role};
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::body::{Content, Write};
+use super::codec::{Codec, Encoded};
+use super::layout::Layout;
+use super::lowerer::Lowerer;
+use super::value::{Key, Val};
+use crate::model::{Mult, Stored};
+
+/// The layouts that replace the declared ones.
+pub type Wider = BTreeMap<Stored, Layout>;
+
+#[derive(Default)]
+pub struct Widening {
+    /// Tells the choices of layouts apart. It is 0 for the declared ones.
+    pub id: u32,
+    ids: FxHashMap<Wider, u32>,
+    /// The declared layout and value of each variable that has a wider one now.
+    pub declared: BTreeMap<Stored, (Layout, Val)>,
+    layouts: FxHashMap<(Stored, Vec<Key>, Codec), Layout>,
+}
+
+impl Lowerer<'_> {
+    /// Runs `body` with the variables in `wider` held that way, and the others as declared.
+    pub fn widened<T>(&mut self, wider: Wider, body: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.widen(wider);
+        let result = body(self);
+        self.widen(outer);
+        result
+    }
+
+    /// Gives the layouts that were in place.
+    fn widen(&mut self, wider: Wider) -> Wider {
+        let mut outer = Wider::new();
+        for (variable, (layout, value)) in std::mem::take(&mut self.widening.declared) {
+            self.storage.values.insert(variable, value);
+            outer.extend(Some(variable).zip(self.storage.layouts.insert(variable, layout)));
+        }
+        for (&variable, layout) in &wider {
+            let value = self.layout_value(layout);
+            let layout = self.storage.layouts.insert(variable, layout.clone());
+            let declared = layout.zip(self.storage.values.insert(variable, value));
+            self.widening.declared.extend(Some(variable).zip(declared));
+        }
+        let next = self.widening.ids.len() as u32 + 1;
+        self.widening.id = match wider.is_empty() {
+            true => 0,
+            false => *self.widening.ids.entry(wider).or_insert(next),
+        };
+        outer
+    }
+
+    /// A layout that holds whatever `layout` does, and what `writes` put in `variable` too.
+    pub fn room_for(&mut self, variable: Stored, layout: &Layout, writes: &[Write]) -> Layout {
+        let contents = writes.iter().filter_map(|write| {
+            let value = match (&write.content, &write.place.element) {
+                (Content::Assigned(value), _) | (_, Some(value)) => value,
+                _ => return None,
+            };
+            Some((write.place.keys.clone(), value.clone()))
+        });
+        let contents = contents.collect_vec();
+        let whole = self.layout_value(layout);
+        let cells = contents
+            .iter()
+            .flat_map(|(keys, value)| self.cells_of(keys.clone(), value))
+            .collect_vec();
+        let is_function = !matches!(*layout.codec, Codec::Set { .. })
+            && writes.iter().all(|write| write.place.element.is_none())
+            && cells
+                .iter()
+                .all(|cell| self.has_multiplicity(&cell.1, Mult::Lone) == NodeId::TRUE);
+        let (keys, codec) = if is_function {
+            let keys = (0..layout.keys.len()).map(|at| {
+                let Key::Finite(domain) = &layout.keys[at] else {
+                    return layout.keys[at].clone();
+                };
+                let mut atoms = domain.atoms.clone();
+                for (keys, _) in &cells {
+                    atoms.extend(&self.column_domain(&keys[at], 0).atoms);
+                }
+                Key::Finite(self.domain(atoms))
+            });
+            let keys = keys.collect_vec();
+            let mut values = cells.into_iter().map(|cell| cell.1).collect_vec();
+            values.extend((keys != layout.keys).then(|| self.empty(1)));
+            values.push(match &whole {
+                Val::Table(table) => self.table_cell(table, 0),
+                _ => whole,
+            });
+            (keys, self.codec_holding(&values))
+        } else {
+            let mut parts = vec![whole];
+            for (keys, value) in &contents {
+                parts.push(self.under_keys(keys, value));
+            }
+            let upper = self.union_of(parts[0].arity(), &parts);
+            (Vec::new(), self.set_codec(&upper))
+        };
+        let shape = (variable, keys, codec);
+        if let Some(known) = self.widening.layouts.get(&shape) {
+            return known.clone();
+        }
+        let name = self.model.name(variable);
+        let wider = self.new_layout(name, shape.1.clone(), shape.2.clone(), Role::State);
+        self.widening.layouts.insert(shape, wider.clone());
+        wider
+    }
+
+    /// The sets in the last column of `value`, each with the scalars that lead to it from `keys` on.
+    fn cells_of(&mut self, keys: Vec<Val>, value: &Val) -> Vec<(Vec<Val>, Val)> {
+        if value.arity() == 1 {
+            return vec![(keys, value.clone())];
+        } else if value.is_empty() {
+            let missing = self.empty(1);
+            let keys = keys
+                .into_iter()
+                .chain(vec![missing.clone(); value.arity() - 1]);
+            return vec![(keys.collect(), missing)];
+        }
+        let mut cells = Vec::new();
+        for (first, row) in self.rows_of(value) {
+            cells.extend(self.cells_of([&keys[..], &[first]].concat(), &row));
+        }
+        if !matches!(value, Val::Table(_)) {
+            let missing = self.empty(value.arity());
+            cells.extend(self.cells_of(keys, &missing));
+        }
+        cells
+    }
+
+    /// A codec for each of `values`, which hold at most one atom. The last shows of which kind.
+    fn codec_holding(&mut self, values: &[Val]) -> Codec {
+        let optional = values.iter().any(|it| self.is_some(it) != NodeId::TRUE);
+        let Some(&Val::Record { id, .. }) = values.last() else {
+            let present = values.iter().filter(|value| !value.is_empty());
+            return self.scalar_codec(&present.unique().cloned().collect_vec(), optional);
+        };
+        let model = self.model;
+        let fields = model[id].fields.iter().enumerate().map(|(at, field)| {
+            let own = values.iter().map(|value| self.record_field(id, at, value));
+            let (own, arity) = (own.collect_vec(), field.bound.shape.arity().into());
+            if arity == 1 && matches!(field.bound.mult, Mult::One | Mult::Lone) {
+                return self.codec_holding(&own);
+            }
+            let upper = self.union_of(arity, &own);
+            self.set_codec(&upper)
+        });
+        Codec::Record(id, fields.collect()).optional_if(optional)
+    }
+
+    /// The value that `words` have in the layout `from`, as words of `to`. Plain numbers are passed
+    /// on as they are, and taken to fit.
+    pub fn recoded(&mut self, from: &Layout, words: &[NodeId], to: &Layout) -> Encoded {
+        let is_plain = |it: &Layout| matches!(*it.codec, Codec::Number { missing: None, .. });
+        if from.keys == to.keys && (from.codec == to.codec || is_plain(from) && is_plain(to)) {
+            return Encoded {
+                words: words.to_vec(),
+                fits: NodeId::TRUE,
+            };
+        }
+        let value = self.value_in(from, words.to_vec());
+        self.encode_layout(to, &[], &value)
+    }
+}
