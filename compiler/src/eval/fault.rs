@@ -9,17 +9,20 @@ use super::logic::if_known;
 use super::path::Path;
 use super::region::Region;
 use super::rel::Rel;
-use super::ways::{Content, Write};
+use super::ways::{Content, Way, Write};
 use super::{Eval, Evaluator, Fault};
 use crate::model::{Column, RecordId, Stored};
 
 impl<'m> Evaluator<'m> {
-    /// The first of `writes` that is out of range, unless the step is ruled out apart from that.
-    pub(super) fn fault(&self, writes: &[Write<'m>], path: &Path) -> Eval<Option<Fault>> {
+    /// The first write of `plan` that is out of range, unless the step is ruled out apart from that.
+    pub(super) fn fault(&self, plan: &Way<'m>, path: &Path) -> Eval<Option<Fault>> {
+        if !path.in_transition {
+            return Ok(None);
+        }
         let at = |time, env| At { path, time, env };
         let nothing = Env::default();
         let mut faults = Vec::new();
-        for Write { place, content } in writes {
+        for Write { place, content } in &plan.writes {
             let (value, span) = match (content, &place.elements) {
                 (Content::Assigned(expr, env, span), _) => {
                     (if_known(self.value(expr, at(0, env)))?, span)
@@ -40,7 +43,11 @@ impl<'m> Evaluator<'m> {
                 value: self.atoms.export(&value),
             }));
         }
-        let is_fault = !faults.is_empty() && self.keeps_other_rules(&faults, path)?;
+        let is_fault = !faults.is_empty()
+            && self.all(&plan.tests, |((test, env), truth)| {
+                Ok(self.holds(test, at(0, env))? == *truth)
+            })?
+            && self.keeps_other_rules(&faults, path)?;
         Ok(faults.into_iter().next().filter(|_| is_fault))
     }
 

@@ -243,10 +243,13 @@ impl<'m> Evaluator<'m> {
         // Free cells take only declared values, so a fault in several cells at once is sought apart.
         let spread: Vec<_> = plans
             .iter()
-            .filter_map(|plan| cell_by_cell(&plan.writes))
+            .filter_map(|plan| Some((plan, cell_by_cell(&plan.writes)?)))
             .collect();
-        let plain = plans.iter().map(|plan| (&plan.writes[..], false));
-        for (writes, is_spread) in plain.chain(spread.iter().map(|writes| (&writes[..], true))) {
+        let plain = plans.iter().map(|plan| (plan, &plan.writes[..], false));
+        let spread = spread
+            .iter()
+            .map(|(plan, writes)| (*plan, &writes[..], true));
+        for (plan, writes, is_spread) in plain.chain(spread) {
             let job = Job {
                 span,
                 step: Some((from, step)),
@@ -259,12 +262,8 @@ impl<'m> Evaluator<'m> {
                     _ => Ok(true),
                 };
                 if self.breach(path, 1)?.is_some() {
-                    return match path
-                        .in_transition
-                        .then(|| self.fault(writes, path))
-                        .transpose()?
-                    {
-                        Some(Some(fault)) if holds()? => visit(step, Outcome::Fault(fault)),
+                    return match self.fault(plan, path)? {
+                        Some(fault) if holds()? => visit(step, Outcome::Fault(fault)),
                         _ => Ok(Continue(())),
                     };
                 }

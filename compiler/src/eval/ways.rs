@@ -6,6 +6,7 @@
 use itertools::Itertools;
 
 use super::env::{At, Env};
+use super::facts::Closed;
 use super::formula::order_relations;
 use super::logic::if_known;
 use super::place::{Place, Target};
@@ -41,6 +42,8 @@ pub struct Write<'m> {
 pub struct Way<'m> {
     /// Filled for [`Aim::Plan`].
     pub writes: Vec<Write<'m>>,
+    /// Filled for a plan of a step: formulas about the next state, each with the truth that it needs.
+    pub tests: Vec<(Closed<'m>, bool)>,
     /// Filled for [`Aim::Check`]: the numbers of the changed rows that are written.
     pub covered: Vec<usize>,
 }
@@ -65,7 +68,7 @@ impl<'m> Aim<'_> {
         let Aim::Check(changes) = self else {
             return Way {
                 writes: writes.into_iter().collect(),
-                covered: Vec::new(),
+                ..Way::default()
             };
         };
         let mut covered = Vec::new();
@@ -92,9 +95,24 @@ impl<'m> Aim<'_> {
             }
         }
         Way {
-            writes: Vec::new(),
             covered,
+            ..Way::default()
         }
+    }
+
+    fn testing(
+        self,
+        mut ways: Vec<Way<'m>>,
+        expr: &'m Expr,
+        truth: bool,
+        at: At<'_, 'm>,
+    ) -> Vec<Way<'m>> {
+        if matches!(self, Aim::Plan(Target::Next)) && at.path.in_transition {
+            for way in &mut ways {
+                way.tests.push(((expr, at.env.clone()), truth));
+            }
+        }
+        ways
     }
 
     /// Drops the ways that can add nothing.
@@ -105,8 +123,9 @@ impl<'m> Aim<'_> {
         let mut kept: Vec<Way> = Vec::new();
         match self {
             Aim::Plan(_) => {
-                kept.extend(ways.iter().find(|way| way.writes.is_empty()).cloned());
-                kept.extend(ways.into_iter().filter(|way| !way.writes.is_empty()));
+                let idle = ways.extract_if(.., |way| way.writes.is_empty());
+                kept.extend(idle.reduce(|_, _| Way::default()));
+                kept.extend(ways);
             }
             Aim::Check(_) => {
                 for way in &mut ways {
@@ -155,7 +174,11 @@ impl<'m> Evaluator<'m> {
             match self.outcome(condition, aim, at)? {
                 Some(true) => ways(then, at),
                 Some(false) => otherwise(),
-                None => Ok(aim.simplify([ways(then, at)?, otherwise()?].concat())),
+                None => {
+                    let then = aim.testing(ways(then, at)?, condition, true, at);
+                    let otherwise = aim.testing(otherwise()?, condition, false, at);
+                    Ok(aim.simplify([then, otherwise].concat()))
+                }
             }
         };
         match &*expr.kind {
@@ -307,6 +330,7 @@ impl<'m> Evaluator<'m> {
         self.tick((left.len() * right.len()) as u64)?;
         let add = |way: &mut Way<'m>, more: &Way<'m>| {
             way.writes.extend_from_slice(&more.writes);
+            way.tests.extend_from_slice(&more.tests);
             way.covered.extend_from_slice(&more.covered);
         };
         if let [only] = &right[..] {
@@ -334,7 +358,7 @@ impl<'m> Evaluator<'m> {
         if let Aim::Plan(target) = aim {
             self.assignments(expr, target, at, &mut writes)?;
         }
-        Ok(vec![aim.way(writes)])
+        Ok(aim.testing(vec![aim.way(writes)], expr, true, at))
     }
 
     /// Adds what `expr` says outright about the content of a place.

@@ -23,6 +23,7 @@ mod files;
 mod finish;
 mod formulas;
 mod globals;
+mod implied;
 mod imports;
 mod index;
 mod lemmas;
@@ -298,6 +299,7 @@ impl<'a> Resolver<'a> {
             self.check_uses();
             self.warn_of_missing_values();
             self.join_chains();
+            implied::add_implied_facts(&mut self.model);
         }
         let index = self.finish_index();
         let sources = self.model.sources.clone();
