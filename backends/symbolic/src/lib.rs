@@ -7,6 +7,7 @@ mod blast;
 mod btor2;
 mod circuit;
 mod clausal;
+mod expand;
 mod explore;
 mod liveness;
 mod refine;

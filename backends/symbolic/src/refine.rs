@@ -32,7 +32,7 @@ pub(crate) struct Refiner<'a> {
     denied: Vec<Denied<'a>>,
 }
 
-fn split(graph: &Graph, quantifier: NodeId) -> (Vec<VarId>, NodeId) {
+pub(crate) fn split(graph: &Graph, quantifier: NodeId) -> (Vec<VarId>, NodeId) {
     let args = &graph[quantifier].args;
     (
         graph.support(args[..args.len() - 1].iter().copied()),
@@ -40,7 +40,7 @@ fn split(graph: &Graph, quantifier: NodeId) -> (Vec<VarId>, NodeId) {
     )
 }
 
-fn free_variables(graph: &Graph, quantifier: NodeId) -> Vec<VarId> {
+pub(crate) fn free_variables(graph: &Graph, quantifier: NodeId) -> Vec<VarId> {
     let nested = graph.cone_until([quantifier], |id| !graph.mentions(id, Mentions::QUANTIFIER));
     let bound: FxHashSet<VarId> = nested
         .into_iter()
@@ -55,7 +55,7 @@ fn free_variables(graph: &Graph, quantifier: NodeId) -> Vec<VarId> {
 }
 
 /// The quantifier's body, with these terms for its variables.
-fn instance(graph: &mut Graph, quantifier: NodeId, terms: &[NodeId]) -> NodeId {
+pub(crate) fn instance(graph: &mut Graph, quantifier: NodeId, terms: &[NodeId]) -> NodeId {
     let (bound, body) = split(graph, quantifier);
     let mut rewriter = Rewriter::new(Mentions::BOUND);
     bound
@@ -167,8 +167,7 @@ impl<'a> Refiner<'a> {
 }
 
 impl<'a> Denied<'a> {
-    /// Terms for the bound variables that satisfy the body in `model`: literals, and then the same
-    /// with free variables that have those values, which often rules out many models at once.
+    /// Terms for the bound variables that satisfy the body in `model`.
     fn counterexamples(
         &mut self,
         graph: &mut Graph,
@@ -192,26 +191,37 @@ impl<'a> Denied<'a> {
         if searcher.check(graph, &assumptions, None)?.decided()? == Verdict::Unsat {
             return Ok(Vec::new());
         }
-        let (mut literals, mut general) = (Vec::new(), Vec::new());
-        for var in bound {
-            let value = searcher.value(graph, var)?;
-            let fits = |other: VarId| {
-                graph[other].sort == graph[var].sort && graph[var].range.covers(graph[other].range)
-            };
-            let alike = model
-                .iter()
-                .find(|(other, its)| *its == value && fits(*other))
-                .map(|entry| entry.0);
-            let literal = literal(graph, &value, graph[var].sort)?;
-            literals.push(literal);
-            general.push(alike.map_or(literal, |other| graph.var(other)));
-        }
-        Ok(if literals == general {
-            vec![literals]
-        } else {
-            vec![literals, general]
-        })
+        terms_for(graph, &bound, searcher, model)
     }
+}
+
+/// Terms for the values that `searcher` gives to `bound`: literals, and then the same with the
+/// variables of `model` that have those values, which often rules out many models at once.
+pub(crate) fn terms_for(
+    graph: &mut Graph,
+    bound: &[VarId],
+    searcher: &mut dyn Solver,
+    model: &[(VarId, Value)],
+) -> Result<Vec<Vec<NodeId>>, Stop> {
+    let (mut literals, mut general) = (Vec::new(), Vec::new());
+    for &var in bound {
+        let value = searcher.value(graph, var)?;
+        let fits = |other: VarId| {
+            graph[other].sort == graph[var].sort && graph[var].range.covers(graph[other].range)
+        };
+        let alike = model
+            .iter()
+            .find(|(other, its)| *its == value && fits(*other))
+            .map(|entry| entry.0);
+        let literal = literal(graph, &value, graph[var].sort)?;
+        literals.push(literal);
+        general.push(alike.map_or(literal, |other| graph.var(other)));
+    }
+    Ok(if literals == general {
+        vec![literals]
+    } else {
+        vec![literals, general]
+    })
 }
 
 impl Solver for Refiner<'_> {

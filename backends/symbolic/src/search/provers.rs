@@ -8,6 +8,7 @@ use super::conserved::{conservation_laws, cross_check};
 use super::induction::{Anchor, Induction};
 use super::options::{Method, Options};
 use super::target::Target;
+use crate::expand::expand_quantifiers;
 use crate::{Attempt, Prover, Solvers};
 
 /// The shortest turn, in the units of [`crate::Solver::spent`].
@@ -128,7 +129,7 @@ impl<'a> Provers<'a> {
         let entry = &mut self.entries[at];
         if entry.prover.is_none() {
             let (mut system, target) = Target::of(self.problem, self.symmetry_cells)?;
-            let goal = target.remaining(&mut system, &search.found)?;
+            let mut goal = target.remaining(&mut system, &search.found)?;
             let laws = conservation_laws(&mut system);
             if !laws.is_empty() && !std::mem::replace(&mut self.has_checked_laws, true) {
                 cross_check(&system, &laws, self.solvers)?;
@@ -148,7 +149,10 @@ impl<'a> Provers<'a> {
                     goal,
                     self.solvers,
                 )?)),
-                Method::Ic3 => self.solvers.prover(&system, goal)?,
+                Method::Ic3 => {
+                    expand_quantifiers(&mut system, &mut goal, self.solvers)?;
+                    self.solvers.prover(&system, goal)?
+                }
             };
         }
         entry
