@@ -6,7 +6,7 @@ use invar_compiler::diagnostic::Diagnostic;
 use invar_compiler::instance::{Step, Trace};
 use invar_compiler::lower::{Lowered, Purpose};
 use invar_compiler::model::{CommandKind, Expectation, Model};
-use invar_ir::{NodeId, Problem};
+use invar_ir::{Fixpoint, Mentions, Modality, NodeId, Op, Problem};
 use itertools::Itertools;
 
 use super::job::Job;
@@ -29,6 +29,19 @@ pub(super) fn may_fault(problem: &Problem, fault_reachable: Option<bool>) -> boo
         .iter()
         .any(|action| action.fault != NodeId::FALSE);
     problem.actions.is_empty() || (has_faults && fault_reachable != Some(false))
+}
+
+/// Whether a witness claims that some path does not exist, as the failure of a `can` does.
+fn denies_paths(problem: &Problem) -> bool {
+    let graph = &problem.graph;
+    let negative = |id: NodeId| match graph[id].op {
+        Op::And | Op::Or | Op::Var(_) => false,
+        _ => graph.mentions(id, Mentions::LABEL),
+    };
+    let is_game = |fixpoint: &Fixpoint| matches!(fixpoint.modality, Modality::Force { .. });
+    !problem.fixpoints.is_empty()
+        && (problem.fixpoints.iter().any(is_game)
+            || graph.cone(problem.roots()).into_iter().any(negative))
 }
 
 /// The transitions that a trace takes: between the states shown, and only up to the goal unless
@@ -177,7 +190,8 @@ impl Job {
             Finding::None { complete } => (tally.take(), complete),
             _ => unreachable!("only `explore` takes a census"),
         };
-        if instances.is_empty() && (may_fault || question.purpose == Purpose::Measure) {
+        let denies_paths = instances.is_empty() || denies_paths(&question.lowered.problem);
+        if denies_paths && (may_fault || question.purpose == Purpose::Measure) {
             self.rule_out_faults()?;
         }
         (self.verdict.count, self.verdict.complete) = (count, complete);

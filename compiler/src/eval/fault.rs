@@ -1,24 +1,73 @@
 //! Whether a step goes out of range, as [`crate::model::Column`]'s module defines it.
 
 use std::collections::BTreeSet;
+use std::ops::ControlFlow::{Break, Continue};
+
+use itertools::Itertools;
 
 use super::atoms::Id;
 use super::env::{At, Env};
 use super::facts::Rules;
+use super::generate::Job;
 use super::logic::if_known;
 use super::path::Path;
+use super::place::Place;
 use super::region::Region;
 use super::rel::Rel;
-use super::ways::{Content, Way, Write};
+use super::ways::{Content, Way, Write, unassigned};
 use super::{Eval, Evaluator, Fault};
 use crate::model::{Column, RecordId, Stored};
 
 impl<'m> Evaluator<'m> {
-    /// The first write of `plan` that is out of range, unless the step is ruled out apart from that.
-    pub(super) fn fault(&self, plan: &Way<'m>, path: &Path) -> Eval<Option<Fault>> {
-        if !path.in_transition {
-            return Ok(None);
+    /// A fault that `plan` can cause from the one complete state of `start`. `breaks_declarations`
+    /// says whether `job`, which carries the plan out, proposes a state that is not as declared.
+    pub(super) fn fault_in(
+        &self,
+        plan: &Way<'m>,
+        job: &Job<'_, 'm>,
+        start: &Path,
+        breaks_declarations: bool,
+    ) -> Eval<Option<Fault>> {
+        let (env, unknown) = (Env::default(), &start.states[1].values);
+        let dependants = self.free_dependants(
+            &plan.writes,
+            At {
+                path: start,
+                time: 0,
+                env: &env,
+            },
+        )?;
+        // Free cells take only declared values, so a fault in several cells at once is sought apart.
+        let spread = cell_by_cell(&plan.writes);
+        let plain = (breaks_declarations || !dependants.is_empty()).then_some(&plan.writes);
+        let pending = self
+            .variables
+            .iter()
+            .copied()
+            .filter(|it| !dependants.contains(it))
+            .collect_vec();
+        let mut found = None;
+        for writes in plain.into_iter().chain(&spread) {
+            let job = Job { writes, ..*job };
+            for values in self.choices_for(&dependants, &job, unknown)? {
+                let flow = self.complete(&job, values, &pending, &mut |path| {
+                    found = self.fault(plan, path)?;
+                    Ok(if found.is_some() {
+                        Break(())
+                    } else {
+                        Continue(())
+                    })
+                })?;
+                if flow.is_break() {
+                    return Ok(found);
+                }
+            }
         }
+        Ok(None)
+    }
+
+    /// The first write of `plan` that is out of range, unless the step is ruled out apart from that.
+    fn fault(&self, plan: &Way<'m>, path: &Path) -> Eval<Option<Fault>> {
         let at = |time, env| At { path, time, env };
         let nothing = Env::default();
         let mut faults = Vec::new();
@@ -47,7 +96,8 @@ impl<'m> Evaluator<'m> {
             && self.all(&plan.tests, |((test, env), truth)| {
                 Ok(self.holds(test, at(0, env))? == *truth)
             })?
-            && self.keeps_other_rules(&faults, path)?;
+            && self.keeps_other_rules(&faults, path)?
+            && self.body_allows(&path.moves[0], path)?;
         Ok(faults.into_iter().next().filter(|_| is_fault))
     }
 
@@ -67,8 +117,15 @@ impl<'m> Evaluator<'m> {
         let binds =
             |names: BTreeSet<Stored>| !faults.iter().any(|fault| names.contains(&fault.variable));
         for stored in self.stored_names() {
-            if binds(model.names_in_declaration(stored)) && self.breach_of(stored, at(1))?.is_some()
-            {
+            let is_kept = match binds(model.names_in_declaration(stored)) {
+                true => self.breach_of(stored, at(1))?.is_none(),
+                false if model.is_function(stored) => {
+                    let value = self.read(stored, at(1))?;
+                    value.rows().map(|row| &row[..row.len() - 1]).all_unique()
+                }
+                false => true,
+            };
+            if !is_kept {
                 return Ok(false);
             }
         }
@@ -103,40 +160,114 @@ impl<'m> Evaluator<'m> {
     ) -> Eval<bool> {
         for (index, (&column, &atom)) in columns.iter().zip(row).enumerate() {
             let (number, is_key) = (self.atoms.as_number(atom), index < keys);
-            let (region, limits_numbers) = match column {
-                Column::Indices(capacity) => {
-                    let capacity = self.capacity(capacity, at)?;
-                    if number.is_some_and(|number| number >= capacity) {
-                        return Ok(true);
-                    }
-                    (Region::Interval(0, capacity - 1), true)
-                }
-                Column::Range(range) => (self.region(range, at)?, true),
-                Column::Atoms {
-                    of,
-                    at: column,
-                    is_constant,
-                } => match self.region(of, at)? {
-                    wide if of.arity == 1 && !matches!(wide, Region::Listed(_)) => {
-                        (wide, is_constant)
-                    }
-                    region => {
-                        let rows = self.list(&region, of.span)?;
-                        let atoms = || rows.rows().map(|row| row[usize::from(column)]);
-                        let has_numbers = atoms().any(|atom| self.atoms.as_number(atom).is_some());
-                        (
-                            Region::Listed(Rel::set(atoms())),
-                            is_constant && has_numbers,
-                        )
-                    }
-                },
-            };
+            let (region, limits_numbers) = self.extent(column, at)?;
+            if let (Column::Indices(_), Region::Interval(_, last)) = (column, &region)
+                && number.is_some_and(|number| number > *last)
+            {
+                return Ok(true);
+            }
             if !region.contains(&self.atoms, &[atom]) {
                 return Ok(!is_key
                     && (number.is_some() && limits_numbers || self.has_stray_field(atom, at)?));
             }
         }
         Ok(false)
+    }
+
+    /// The atoms of a column, and whether a number that is not among them is out of range.
+    fn extent(&self, column: Column<'m>, at: At<'_, 'm>) -> Eval<(Region, bool)> {
+        let (of, column, is_constant) = match column {
+            Column::Indices(capacity) => {
+                return Ok((Region::Interval(0, self.capacity(capacity, at)? - 1), true));
+            }
+            Column::Range(range) => return Ok((self.region(range, at)?, true)),
+            Column::Atoms {
+                of,
+                at,
+                is_constant,
+            } => (of, usize::from(at), is_constant),
+        };
+        let region = self.region(of, at)?;
+        if of.arity == 1 && !matches!(region, Region::Listed(_)) {
+            return Ok((region, is_constant));
+        }
+        let atoms = Rel::set(self.list(&region, of.span)?.rows().map(|row| row[column]));
+        let has_numbers = atoms
+            .cells()
+            .iter()
+            .any(|&atom| self.atoms.as_number(atom).is_some());
+        Ok((Region::Listed(atoms), is_constant && has_numbers))
+    }
+
+    /// The variables that `writes` leave free, and that are declared in terms of another which they
+    /// may take out of range. Such a variable has any value that it could have in some state.
+    fn free_dependants(&self, writes: &[Write<'m>], at: At<'_, 'm>) -> Eval<Vec<Stored>> {
+        let is_set =
+            |write: &&Write| matches!(write.content, Content::Assigned(..) | Content::Full(_));
+        let set: BTreeSet<Stored> = writes
+            .iter()
+            .filter(is_set)
+            .map(|it| it.place.variable)
+            .collect();
+        let mut dependants = Vec::new();
+        for free in writes
+            .iter()
+            .map(|it| it.place.variable)
+            .unique()
+            .filter(|it| !set.contains(it))
+        {
+            let names = self.model.names_in_declaration(free);
+            let columns = names
+                .intersection(&set)
+                .flat_map(|&it| self.model.columns(it));
+            let may_stray = |column| Ok(if_known(self.extent(column, at))?.is_none_or(|it| it.1));
+            dependants.extend(self.any(columns, may_stray)?.then_some(free));
+        }
+        Ok(dependants)
+    }
+
+    /// Each choice for `dependants` that the job's writes allow, for some value of what they depend on.
+    fn choices_for(
+        &self,
+        dependants: &[Stored],
+        job: &Job<'_, 'm>,
+        unknown: &[Option<Rel>],
+    ) -> Eval<Vec<Vec<Option<Rel>>>> {
+        let names = dependants
+            .iter()
+            .flat_map(|&it| self.model.names_in_declaration(it));
+        let sources = names.filter(|it| self.model.is_variable(*it) && !dependants.contains(it));
+        let own = job
+            .writes
+            .iter()
+            .filter(|it| dependants.contains(&it.place.variable));
+        let places = sources
+            .unique()
+            .map(Place::whole)
+            .chain(own.map(|it| it.place.clone()));
+        let writes = unassigned(places).collect_vec();
+        let pending = writes
+            .iter()
+            .map(|it| it.place.variable)
+            .unique()
+            .collect_vec();
+        let (job, mut choices) = (
+            Job {
+                writes: &writes,
+                formulas: &[],
+                ..*job
+            },
+            Vec::new(),
+        );
+        let _ = self.complete(&job, unknown.to_vec(), &pending, &mut |path| {
+            let mut values = unknown.to_vec();
+            for slot in dependants.iter().map(|&it| self.slot(it)) {
+                values[slot].clone_from(&path.states[1].values[slot]);
+            }
+            choices.push(values);
+            Ok(Continue(()))
+        })?;
+        Ok(choices.into_iter().unique().collect())
     }
 
     fn has_stray_field(&self, atom: Id, at: At<'_, 'm>) -> Eval<bool> {
@@ -151,4 +282,27 @@ impl<'m> Evaluator<'m> {
         }
         Ok(false)
     }
+}
+
+/// The same writes, where a value for several cells together goes to each of them. `None` if there is no such value.
+fn cell_by_cell<'m>(writes: &[Write<'m>]) -> Option<Vec<Write<'m>>> {
+    let is_shared = |write: &Write| {
+        matches!(write.content, Content::Assigned(..) | Content::Full(_))
+            && write.place.is_exact
+            && write.place.prefixes().nth(1).is_some()
+    };
+    writes.iter().find(|write| is_shared(write))?;
+    let mut spread = Vec::new();
+    for write in writes {
+        if is_shared(write) {
+            spread.extend(write.place.prefixes().map(|cell| {
+                let mut own = write.clone();
+                own.place.indices = cell.into_iter().map(Rel::One).collect();
+                own
+            }));
+        } else {
+            spread.push(write.clone());
+        }
+    }
+    Some(spread)
 }

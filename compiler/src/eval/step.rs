@@ -12,7 +12,7 @@ use super::path::{Move, Path, Snapshot};
 use super::place::Target;
 use super::quantifier::Wanted;
 use super::rel::Rel;
-use super::ways::{Aim, Change, Content, Write};
+use super::ways::{Aim, Change};
 use super::{Eval, Evaluator, Fault, Stop};
 use crate::Span;
 use crate::model::{Expr, Stored, TransitionId};
@@ -240,37 +240,22 @@ impl<'m> Evaluator<'m> {
             )
         })?;
         let mut seen = FxHashSet::default();
-        // Free cells take only declared values, so a fault in several cells at once is sought apart.
-        let spread: Vec<_> = plans
-            .iter()
-            .filter_map(|plan| Some((plan, cell_by_cell(&plan.writes)?)))
-            .collect();
-        let plain = plans.iter().map(|plan| (plan, &plan.writes[..], false));
-        let spread = spread
-            .iter()
-            .map(|(plan, writes)| (*plan, &writes[..], true));
-        for (plan, writes, is_spread) in plain.chain(spread) {
+        for plan in &plans {
             let job = Job {
                 span,
                 step: Some((from, step)),
-                writes,
+                writes: &plan.writes,
                 formulas: &formulas,
             };
+            let mut breaks_declarations = false;
             let flow = self.complete(&job, unknown.clone(), &self.variables, &mut |path| {
-                let holds = || match step {
-                    Move::Transition(id, args) => self.body_holds(*id, args, &self.variables, path),
-                    _ => Ok(true),
-                };
                 if self.breach(path, 1)?.is_some() {
-                    return match self.fault(plan, path)? {
-                        Some(fault) if holds()? => visit(step, Outcome::Fault(fault)),
-                        _ => Ok(Continue(())),
-                    };
+                    breaks_declarations = true;
+                    return Ok(Continue(()));
                 }
                 let to = &path.states[1];
-                let is_new =
-                    !is_spread && (plans.len() == 1 || seen.insert(self.variable_values(to)));
-                if is_new && holds()? && self.migration(path).is_none() {
+                let is_new = plans.len() == 1 || seen.insert(self.variable_values(to));
+                if is_new && self.body_allows(step, path)? && self.migration(path).is_none() {
                     let outside = Path {
                         in_transition: false,
                         ..self.step_path(from, step, to.clone())
@@ -286,8 +271,22 @@ impl<'m> Evaluator<'m> {
             if flow.is_break() {
                 return Ok(flow);
             }
+            if path.in_transition
+                && let Some(fault) = self.fault_in(plan, &job, &path, breaks_declarations)?
+                && visit(step, Outcome::Fault(fault))?.is_break()
+            {
+                return Ok(Break(()));
+            }
         }
         Ok(Continue(()))
+    }
+
+    /// Whether the body of `step`, if it has one, holds on a [`Self::step_path`].
+    pub(super) fn body_allows(&self, step: &Move, path: &Path) -> Eval<bool> {
+        match step {
+            Move::Transition(id, args) => self.body_holds(*id, args, &self.variables, path),
+            _ => Ok(true),
+        }
     }
 
     pub(super) fn variable_values(&self, state: &Snapshot) -> Vec<Option<Rel>> {
@@ -352,29 +351,6 @@ impl<'m> Evaluator<'m> {
             })
         })
     }
-}
-
-/// The same writes, where a value for several cells together goes to each of them. `None` if there is no such value.
-fn cell_by_cell<'m>(writes: &[Write<'m>]) -> Option<Vec<Write<'m>>> {
-    let is_shared = |write: &Write| {
-        matches!(write.content, Content::Assigned(..) | Content::Full(_))
-            && write.place.is_exact
-            && write.place.prefixes().nth(1).is_some()
-    };
-    writes.iter().find(|write| is_shared(write))?;
-    let mut spread = Vec::new();
-    for write in writes {
-        if is_shared(write) {
-            spread.extend(write.place.prefixes().map(|cell| {
-                let mut own = write.clone();
-                own.place.indices = cell.into_iter().map(Rel::One).collect();
-                own
-            }));
-        } else {
-            spread.push(write.clone());
-        }
-    }
-    Some(spread)
 }
 
 /// A fault counts as a step that can be taken, so that it is never mistaken for a deadlock.

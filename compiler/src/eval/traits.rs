@@ -172,12 +172,7 @@ impl<'m> Evaluator<'m> {
         if !passes_width || expr.is_formula() {
             info.traits -= Traits::WIDE;
         }
-        let is_fixed =
-            info.free.is_empty() && !info.traits.intersects(Traits::STATE | Traits::TEMPORAL);
-        let own = match *expr.kind {
-            ExprKind::Prime(_) if is_fixed => Traits::empty(),
-            _ => self.own_traits(&expr.kind),
-        };
+        let own = self.own_traits(&expr.kind);
         info.traits |= own;
         info.past_depth = info
             .past_depth

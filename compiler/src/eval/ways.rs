@@ -150,7 +150,7 @@ impl<'m> Aim<'_> {
     }
 }
 
-fn unassigned<'m>(places: impl IntoIterator<Item = Place>) -> impl Iterator<Item = Write<'m>> {
+pub fn unassigned<'m>(places: impl IntoIterator<Item = Place>) -> impl Iterator<Item = Write<'m>> {
     places.into_iter().map(|place| Write {
         place,
         content: Content::Any,

@@ -21,15 +21,13 @@ pub enum Content {
     /// Whatever the body allows.
     Free,
     Assigned(Val),
-    /// As `Free`, where a function or scalar is to hold the element.
-    Holding,
     /// The element is put in, or else taken out.
     Member(bool),
 }
 
 impl Content {
     pub fn is_free(&self) -> bool {
-        matches!(self, Content::Free | Content::Holding)
+        matches!(self, Content::Free)
     }
 }
 
@@ -347,12 +345,15 @@ impl Lowerer<'_> {
         });
         let demand = match write {
             Some(write) if write.place.keys.iter().all(Val::is_scalar) => {
-                let is_settled = !write.content.is_free();
-                body.settled
-                    .extend(is_settled.then(|| (write.place.clone(), condition)));
-                let demand = match write.content {
-                    Content::Assigned(_) => Demand::Assignment(body.writes.len()),
-                    _ => self.test(expr, body),
+                body.settled.insert((write.place.clone(), condition));
+                let (written, codec) = (
+                    Demand::Assignment(body.writes.len()),
+                    &self.storage.layouts[&write.place.variable].codec,
+                );
+                let demand = match (&write.content, &**codec) {
+                    (Content::Assigned(_), _) => written,
+                    (_, Codec::Set { .. }) => self.test(expr, body),
+                    _ => Demand::All(vec![written, self.test(expr, body)]),
                 };
                 body.writes.push(write);
                 demand
@@ -464,13 +465,11 @@ impl Lowerer<'_> {
                     cell(self, set)?
                 };
                 let value = self.eval(element);
-                let content = match *codec(self, &place) {
-                    Codec::Set { .. } if positive || self.scalar_parts(&value).is_some() => {
-                        Content::Member(positive)
-                    }
-                    _ if positive => Content::Holding,
-                    _ => return None,
+                let is_known = match *codec(self, &place) {
+                    Codec::Set { .. } => positive || self.scalar_parts(&value).is_some(),
+                    _ => positive && !self.looks_ahead(&value),
                 };
+                let content = is_known.then_some(Content::Member(positive))?;
                 (
                     Place {
                         element: Some(value),

@@ -4,40 +4,26 @@
 //! again, with room for that value.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use invar_ir::{Constraint, Mentions, NodeId, Origin, Rewriter, StepView, VarId};
+use invar_ir::{Mentions, NodeId, Origin, Rewriter, StepView, VarId};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Site;
 use super::body::{Content, Write};
+use super::codec::Codec;
 use super::lowerer::Lowerer;
 use super::quantifiers::Case;
 use super::system::Attempt;
 use super::widening::Wider;
-use crate::model::{Expr, Stored, TransitionId};
+use crate::model::{Expr, Mult, Stored, TransitionId};
 
-/// Where a constraint comes from.
-#[derive(Clone)]
-pub enum Source {
-    Declaration(Stored),
-    Fact(Expr),
-}
-
+/// The names that the declarations and facts speak of.
 #[derive(Default)]
-pub struct Sources {
-    of: FxHashMap<Origin, Source>,
-    /// The names that each speaks of.
-    names: FxHashMap<Origin, BTreeSet<Stored>>,
-}
-
-impl Sources {
-    /// A declaration that is first needed in the midst of a fact keeps its own source.
-    pub fn note(&mut self, origins: impl IntoIterator<Item = Origin>, source: Source) {
-        for origin in origins {
-            self.of.entry(origin).or_insert_with(|| source.clone());
-        }
-    }
+pub struct Subjects {
+    pub of_rule: FxHashMap<Origin, Arc<BTreeSet<Stored>>>,
+    pub of_declaration: FxHashMap<Stored, Arc<BTreeSet<Stored>>>,
 }
 
 /// The faults of one move, over the declared variables and the inputs.
@@ -75,10 +61,36 @@ impl Lowerer<'_> {
             writes: attempt.body.writes.iter().cloned().zip(strays).collect(),
             updates: attempt.effect.updates.clone(),
         };
-        if attempt.body.reads_next || overlaps(&trial) {
+        if attempt.body.reads_next || !self.stands_alone(&trial) {
             self.with_room(id, case, &mut trial);
         }
         Some(self.faults_of(trial))
+    }
+
+    /// Whether each write that may go out of range leaves a function a function, and is the only one
+    /// that its variable's declaration has to do with.
+    fn stands_alone(&mut self, trial: &Trial) -> bool {
+        let unbound = self.unbound(trial);
+        let loose = trial
+            .writes
+            .iter()
+            .filter(|it| unbound.contains_key(&it.0.place.variable));
+        loose.clone().count() == unbound.len()
+            && loose.into_iter().all(|(write, strays)| {
+                let variable = write.place.variable;
+                let is_set = matches!(*self.storage.layouts[&variable].codec, Codec::Set { .. });
+                let Content::Assigned(value) = &write.content else {
+                    return false;
+                };
+                let mut cells = if is_set {
+                    Vec::new()
+                } else {
+                    self.cells_of(Vec::new(), value)
+                }
+                .into_iter();
+                unbound[&variable] == [*strays]
+                    && cells.all(|cell| self.has_multiplicity(&cell.1, Mult::Lone) == NodeId::TRUE)
+            })
     }
 
     fn strays_of(&mut self, attempt: &Attempt) -> Vec<NodeId> {
@@ -97,7 +109,7 @@ impl Lowerer<'_> {
         let mut wider = Wider::new();
         for _ in 0..=self.model.variables().count() {
             let mut next = wider.clone();
-            for variable in straying(trial).into_keys() {
+            for variable in self.unbound(trial).into_keys() {
                 let own = trial.writes.iter().map(|write| &write.0);
                 let own = own.filter(|write| write.place.variable == variable);
                 let layout = wider
@@ -130,7 +142,7 @@ impl Lowerer<'_> {
             inputs: attempt.body.inputs,
             updates: attempt.effect.updates,
         };
-        let (strays, mut rewriter) = (straying(&trial), Rewriter::new(Mentions::STATE));
+        let (strays, mut rewriter) = (self.unbound(&trial), Rewriter::new(Mentions::STATE));
         let mut parts = vec![holds];
         for (variable, fits) in attempt.effect.fits_declared {
             let declared = self.widening.declared[&variable].0.clone();
@@ -167,20 +179,17 @@ impl Lowerer<'_> {
     }
 
     fn faults_of(&mut self, trial: Trial) -> Faults {
-        let strays = straying(&trial);
-        let some_strays = self.g.or(strays.values().flatten().copied());
+        let some_strays = self.g.or(trial.straying().map(|it| it.1));
         let mut parts = vec![some_strays, trial.holds];
         for (rule, kept) in self.rules_after(&trial.updates) {
-            let names = self.names_of(rule);
-            let waived = strays.iter().filter(|entry| names.contains(entry.0));
-            let waived = waived.flat_map(|entry| entry.1).copied().collect_vec();
-            // It cannot matter to a step in which one of these is out of range.
+            let names = self.system.subjects.of_rule.get(&rule.origin);
+            let waived = names.map_or(Vec::new(), |names| trial.strays_in(names));
+            // A rule that every fault sets aside need not be built.
             if self.g.or(waived.iter().copied()) != some_strays {
                 parts.push(self.g.or(waived.into_iter().chain([kept])));
             }
         }
-        let writes = trial.writes.iter().filter(|it| it.1 != NodeId::FALSE);
-        let writes = writes.map(|(write, strays)| {
+        let writes = trial.straying().map(|(write, strays)| {
             let name = self.model.name(write.place.variable);
             let site = Site {
                 span: write.span,
@@ -195,30 +204,52 @@ impl Lowerer<'_> {
         }
     }
 
-    fn names_of(&mut self, rule: Constraint) -> BTreeSet<Stored> {
-        let (model, Sources { of, names }) = (self.model, &mut self.system.sources);
-        let names = names
-            .entry(rule.origin)
-            .or_insert_with(|| match of.get(&rule.origin) {
-                Some(&Source::Declaration(stored)) => model.names_in_declaration(stored),
-                Some(Source::Fact(fact)) => model.names_in([fact]),
-                None => BTreeSet::new(),
-            });
-        names.clone()
+    /// Notes what the declaration of `stored` speaks of, and that it stands at `origin`.
+    pub fn note_declaration(&mut self, stored: Stored, origin: Option<Origin>) {
+        if self.model.has_transitions() {
+            let (names, subjects) = (
+                Arc::new(self.model.names_in_declaration(stored)),
+                &mut self.system.subjects,
+            );
+            subjects
+                .of_rule
+                .extend(origin.map(|origin| (origin, names.clone())));
+            subjects.of_declaration.insert(stored, names);
+        }
+    }
+
+    /// Notes what `fact` speaks of. It has the sites from `first` on, but for those of declarations.
+    pub fn note_fact(&mut self, fact: &Expr, first: usize) {
+        let names = Arc::new(self.model.names_in([fact]));
+        for site in first..self.sites.len() {
+            let known = self.system.subjects.of_rule.entry(Origin(site as u32));
+            known.or_insert_with(|| names.clone());
+        }
+    }
+
+    /// For each written variable whose declaration may be set aside, the writes that do that.
+    fn unbound(&self, trial: &Trial) -> BTreeMap<Stored, Vec<NodeId>> {
+        let written = trial.writes.iter().map(|it| it.0.place.variable).unique();
+        let ways = |it| {
+            (
+                it,
+                trial.strays_in(&self.system.subjects.of_declaration[&it]),
+            )
+        };
+        written.map(ways).filter(|it| !it.1.is_empty()).collect()
     }
 }
 
-/// For each variable that may go out of range, the ways in which it does.
-fn straying(trial: &Trial) -> BTreeMap<Stored, Vec<NodeId>> {
-    let mut ways: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (write, strays) in trial.writes.iter().filter(|it| it.1 != NodeId::FALSE) {
-        ways.entry(write.place.variable).or_default().push(*strays);
+impl Trial {
+    fn straying(&self) -> impl Iterator<Item = &(Write, NodeId)> {
+        self.writes.iter().filter(|it| it.1 != NodeId::FALSE)
     }
-    ways
-}
 
-/// Whether a variable that may go out of range has several writes.
-fn overlaps(trial: &Trial) -> bool {
-    let counts = trial.writes.iter().counts_by(|it| it.0.place.variable);
-    straying(trial).keys().any(|variable| counts[variable] > 1)
+    /// The ways in which one of `names` goes out of range.
+    fn strays_in(&self, names: &BTreeSet<Stored>) -> Vec<NodeId> {
+        let own = self
+            .straying()
+            .filter(|it| names.contains(&it.0.place.variable));
+        own.map(|it| it.1).collect()
+    }
 }

@@ -375,6 +375,32 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Scalars that the tuples of a relation may start with, each with what follows it.
+    pub fn rows_of(&mut self, relation: &Val) -> Vec<(Val, Val)> {
+        let firsts = match relation {
+            Val::Tuple(parts) => {
+                let rest = self.under_keys(&parts[1..parts.len() - 1], &parts[parts.len() - 1]);
+                return vec![(parts[0].clone(), rest)];
+            }
+            Val::Table(table) => table.keys[0].atoms().to_vec(),
+            _ => self.column_domain(relation, 0).atoms.clone(),
+        };
+        let row = |atom| (self.atom(atom), self.row(relation, &[atom]));
+        firsts.into_iter().map(row).collect()
+    }
+
+    /// The sets in the last column of `value`, each with the scalars that lead to it from `keys` on.
+    pub fn cells_of(&mut self, keys: Vec<Val>, value: &Val) -> Vec<(Vec<Val>, Val)> {
+        if value.arity() == 1 {
+            return vec![(keys, value.clone())];
+        }
+        let mut cells = Vec::new();
+        for (first, row) in self.rows_of(value) {
+            cells.extend(self.cells_of([&keys[..], &[first]].concat(), &row));
+        }
+        cells
+    }
+
     /// The atoms in one column, counted from 0.
     pub fn column(&mut self, value: &Val, at: u8) -> Val {
         match at {

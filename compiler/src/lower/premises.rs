@@ -2,8 +2,8 @@
 
 use invar_ir::{Action, Constraint, Fairness, Mentions, NodeId, Op, Origin, Problem, Role, Var};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use super::faults::Source;
 use super::lowerer::Lowerer;
 use super::prime::{BEYOND_A_STATE, TEMPORAL};
 use super::tableau::{self, Prefix};
@@ -45,6 +45,13 @@ pub struct Premises {
     pub other: Parts,
     /// What the lemmas of `using` add.
     pub lemmas: Parts,
+}
+
+fn lines(fact: &Expr) -> Vec<&Expr> {
+    match &*fact.kind {
+        ExprKind::And(parts) => parts.iter().flat_map(lines).collect(),
+        _ => vec![fact],
+    }
 }
 
 impl Lowerer<'_> {
@@ -96,11 +103,26 @@ impl Lowerer<'_> {
 
     /// Adds a fact line by line, so that a conflict can name the lines.
     fn add_fact(&mut self, parts: &mut Parts, fact: &Expr, description: &str) {
-        if let ExprKind::And(lines) = &*fact.kind {
-            return lines
-                .iter()
-                .for_each(|line| self.add_fact(parts, line, description));
+        for line in lines(fact) {
+            self.add_line(parts, line, description);
         }
+    }
+
+    /// As [`Self::add_fact`], for the guards of transitions. A line with a prime is about steps, whatever
+    /// folds away: what it says of single states is a fact of its own.
+    fn add_guarding_fact(&mut self, parts: &mut Parts, fact: &Expr, description: &str) {
+        let first = self.sites.len();
+        for line in lines(fact) {
+            let known = parts.states.len();
+            self.add_line(parts, line, description);
+            if self.syntax.summary(self.model, line).traits.looks_ahead {
+                parts.steps.extend(parts.states.drain(known..));
+            }
+        }
+        self.note_fact(fact, first);
+    }
+
+    fn add_line(&mut self, parts: &mut Parts, fact: &Expr, description: &str) {
         let formula = self.assumed(fact, true);
         if self.g.mentions(formula, Mentions::LABEL) {
             self.report(Diagnostic::error(
@@ -128,13 +150,13 @@ impl Lowerer<'_> {
         };
         let mut facts = Parts::default();
         for fact in early {
-            let first = self.sites.len() as u32;
-            self.add_fact(&mut facts, &fact.body, &describe(&fact.name));
-            let origins = (first..self.sites.len() as u32).map(Origin);
-            self.system
-                .sources
-                .note(origins, Source::Fact(fact.body.clone()));
+            match model.has_transitions() {
+                true => self.add_guarding_fact(&mut facts, &fact.body, &describe(&fact.name)),
+                false => self.add_fact(&mut facts, &fact.body, &describe(&fact.name)),
+            }
         }
+        let states: FxHashSet<NodeId> = facts.states.iter().map(|it| it.formula).collect();
+        facts.steps.retain(|it| !states.contains(&it.formula));
         let mut declared = Parts::default();
         for rule in std::mem::take(&mut self.storage.rules) {
             self.sort_into(&mut declared, rule.formula, rule.origin, true);

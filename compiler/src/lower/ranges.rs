@@ -125,9 +125,7 @@ impl Lowerer<'_> {
         } = &write.place;
         let value = match (&write.content, element) {
             (Content::Assigned(value), _) => value,
-            (Content::Member(true) | Content::Holding, Some(value)) if !self.looks_ahead(value) => {
-                value
-            }
+            (Content::Member(true), Some(value)) if !self.looks_ahead(value) => value,
             _ => return NodeId::FALSE,
         };
         self.note_ranges();
@@ -185,20 +183,6 @@ impl Lowerer<'_> {
                 self.g.or([inside, outside])
             }
         }
-    }
-
-    /// Scalars that the tuples of a relation may start with, each with what follows it.
-    pub fn rows_of(&mut self, relation: &Val) -> Vec<(Val, Val)> {
-        let firsts = match relation {
-            Val::Tuple(parts) => {
-                let rest = self.under_keys(&parts[1..parts.len() - 1], &parts[parts.len() - 1]);
-                return vec![(parts[0].clone(), rest)];
-            }
-            Val::Table(table) => table.keys[0].atoms().to_vec(),
-            _ => self.column_domain(relation, 0).atoms.clone(),
-        };
-        let row = |atom| (self.atom(atom), self.row(relation, &[atom]));
-        firsts.into_iter().map(row).collect()
     }
 
     /// Whether some atom of `set` is out of range in `column`.

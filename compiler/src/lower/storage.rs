@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use invar_ir::{Constraint, NodeId, Origin, Role, VarId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::faults::Source;
 use super::layout::Layout;
 use super::limits::Limits;
 use super::lowerer::Lowerer;
@@ -126,9 +125,7 @@ impl<'a> Lowerer<'a> {
     pub fn declaration_rule(&mut self, stored: Stored, parts: Vec<NodeId>) {
         let description = format!("the declaration of `{}`", self.model.name(stored));
         let origin = self.rule(self.model.span(stored), description, parts);
-        self.system
-            .sources
-            .note(origin, Source::Declaration(stored));
+        self.note_declaration(stored, origin);
     }
 
     /// The expression that a named constant stands for in this command.

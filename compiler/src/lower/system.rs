@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Site;
 use super::body::{Body, Demand};
 use super::calls::names;
-use super::faults::Sources;
+use super::faults::Subjects;
 use super::lowerer::Lowerer;
 use super::prime::TEMPORAL;
 use super::quantifiers::{Binding, Case};
@@ -47,7 +47,7 @@ pub struct System {
     pub invariants: Vec<Constraint>,
     /// Step formulas that every step satisfies.
     pub step_facts: Vec<Constraint>,
-    pub sources: Sources,
+    pub subjects: Subjects,
     pub ranges: Ranges,
     /// The inputs that bodies share.
     pub inputs: Vec<VarId>,

@@ -68,16 +68,11 @@ impl Lowerer<'_> {
         });
         let contents = contents.collect_vec();
         let whole = self.layout_value(layout);
-        let cells = contents
-            .iter()
-            .flat_map(|(keys, value)| self.cells_of(keys.clone(), value))
-            .collect_vec();
-        let is_function = !matches!(*layout.codec, Codec::Set { .. })
-            && writes.iter().all(|write| write.place.element.is_none())
-            && cells
+        let (keys, codec) = if !matches!(*layout.codec, Codec::Set { .. }) {
+            let cells = contents
                 .iter()
-                .all(|cell| self.has_multiplicity(&cell.1, Mult::Lone) == NodeId::TRUE);
-        let (keys, codec) = if is_function {
+                .flat_map(|(keys, value)| self.cells_of(keys.clone(), value));
+            let cells = cells.collect_vec();
             let keys = (0..layout.keys.len()).map(|at| {
                 let Key::Finite(domain) = &layout.keys[at] else {
                     return layout.keys[at].clone();
@@ -90,7 +85,9 @@ impl Lowerer<'_> {
             });
             let keys = keys.collect_vec();
             let mut values = cells.into_iter().map(|cell| cell.1).collect_vec();
-            values.extend((keys != layout.keys).then(|| self.empty(1)));
+            let is_partial = |it: &(_, Val)| it.1.arity() > 1 && !matches!(it.1, Val::Table(_));
+            let has_gaps = keys != layout.keys || contents.iter().any(is_partial);
+            values.extend(has_gaps.then(|| self.empty(1)));
             values.push(match &whole {
                 Val::Table(table) => self.table_cell(table, 0),
                 _ => whole,
@@ -114,29 +111,7 @@ impl Lowerer<'_> {
         wider
     }
 
-    /// The sets in the last column of `value`, each with the scalars that lead to it from `keys` on.
-    fn cells_of(&mut self, keys: Vec<Val>, value: &Val) -> Vec<(Vec<Val>, Val)> {
-        if value.arity() == 1 {
-            return vec![(keys, value.clone())];
-        } else if value.is_empty() {
-            let missing = self.empty(1);
-            let keys = keys
-                .into_iter()
-                .chain(vec![missing.clone(); value.arity() - 1]);
-            return vec![(keys.collect(), missing)];
-        }
-        let mut cells = Vec::new();
-        for (first, row) in self.rows_of(value) {
-            cells.extend(self.cells_of([&keys[..], &[first]].concat(), &row));
-        }
-        if !matches!(value, Val::Table(_)) {
-            let missing = self.empty(value.arity());
-            cells.extend(self.cells_of(keys, &missing));
-        }
-        cells
-    }
-
-    /// A codec for each of `values`, which hold at most one atom. The last shows of which kind.
+    /// A codec for any one atom of `values`, or for none if one may be empty. The last shows of which kind.
     fn codec_holding(&mut self, values: &[Val]) -> Codec {
         let optional = values.iter().any(|it| self.is_some(it) != NodeId::TRUE);
         let Some(&Val::Record { id, .. }) = values.last() else {

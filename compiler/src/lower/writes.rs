@@ -219,6 +219,11 @@ impl Lowerer<'_> {
         holds: &mut NodeId,
         body: &mut Body,
     ) -> Vec<Patch> {
+        if let (Content::Member(true), Some(element)) = (&write.content, &write.place.element)
+            && !matches!(*layout.codec, Codec::Set { .. })
+        {
+            return self.entry_patches(layout, &write.place.keys, element, holds);
+        }
         let parts = self.parts(layout, &write.place);
         let assigned = match &write.content {
             Content::Assigned(value) => Some(self.assigned(layout, &write.place, value, holds)),
@@ -247,6 +252,37 @@ impl Lowerer<'_> {
             }
         });
         patches.collect()
+    }
+
+    /// A function holds a tuple only if that is all that its cell holds.
+    fn entry_patches(
+        &mut self,
+        layout: &Layout,
+        keys: &[Val],
+        entries: &Val,
+        holds: &mut NodeId,
+    ) -> Vec<Patch> {
+        let mut patches = Vec::new();
+        for (keys, content) in self.cells_of(keys.to_vec(), entries) {
+            let (is_there, Encoded { words, fits }) =
+                (self.is_some(&content), self.encode(&layout.codec, &content));
+            let (part, exists) = match layout.keys[..] {
+                [] => (Part::Whole, NodeId::TRUE),
+                _ => {
+                    let position = self.cell_position(&keys, &layout.keys);
+                    (Part::Cell(position.index), position.inside)
+                }
+            };
+            let condition = self.g.and([is_there, exists]);
+            let fits = self.g.implies(condition, fits);
+            *holds = self.g.and([*holds, fits]);
+            patches.push(Patch {
+                part,
+                condition,
+                words,
+            });
+        }
+        patches
     }
 
     /// The words that an assignment writes, and whether they are those of the whole layout.

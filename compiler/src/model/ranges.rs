@@ -10,7 +10,8 @@
 //! An atom that only names the cell to write can be out of range in the last way alone.
 //!
 //! A step is a fault if it assigns or adds such a tuple, its body holds with that very tuple in
-//! place, and it keeps each declaration and `always` fact that does not speak of such a variable.
+//! place, functions stay functions, and it keeps each declaration and `always` fact that does not
+//! speak of such a variable.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -45,6 +46,21 @@ impl Model {
                 GlobalKind::Defined(_) => None,
             },
         }
+    }
+
+    /// Whether the declaration of `stored` lets each cell hold at most one atom.
+    pub fn is_function(&self, stored: Stored) -> bool {
+        fn is_function(mult: Mult, shape: &Shape) -> bool {
+            match shape {
+                Shape::Within(set) => set.arity == 1 && matches!(mult, Mult::One | Mult::Lone),
+                Shape::Arrow {
+                    right_mult, right, ..
+                } => is_function(*right_mult, right),
+                Shape::Seq { element, .. } => is_function(Mult::Lone, element),
+            }
+        }
+        self.bound(stored)
+            .is_some_and(|bound| is_function(bound.mult, &bound.shape))
     }
 
     /// The columns of `stored`; for a field, those after its owner.
@@ -118,8 +134,20 @@ impl Model {
         }
     }
 
-    /// The names that `exprs` speak of, through calls and definitions too. To ask about transitions
-    /// is to speak of every variable.
+    /// The expressions in the declaration of `stored`.
+    fn declaring(&self, stored: Stored) -> Vec<&Expr> {
+        match stored {
+            Stored::Sig(id) if let SigKind::Subset { parents, .. } = &self[id].kind => {
+                vec![parents]
+            }
+            _ => self
+                .bound(stored)
+                .map_or(Vec::new(), |bound| bound.shape.exprs()),
+        }
+    }
+
+    /// The names that `exprs` speak of, through calls, definitions and declarations too. To ask
+    /// about transitions is to speak of every variable.
     pub fn names_in<'m>(&'m self, exprs: impl IntoIterator<Item = &'m Expr>) -> BTreeSet<Stored> {
         let (mut names, mut seen) = (BTreeSet::new(), FxHashSet::default());
         let mut pending = Vec::from_iter(exprs);
@@ -131,6 +159,7 @@ impl Model {
                 ExprKind::Stored(name) => {
                     names.insert(name);
                     pending.extend(self.defining(name));
+                    pending.extend(self.declaring(name));
                 }
                 ExprKind::Call(function, _) => pending.push(&self[function].body),
                 ExprKind::Enabled(..)
@@ -146,14 +175,7 @@ impl Model {
 
     /// The names that the declaration of `stored` speaks of, itself among them.
     pub fn names_in_declaration(&self, stored: Stored) -> BTreeSet<Stored> {
-        let exprs = self
-            .columns(stored)
-            .into_iter()
-            .filter_map(|column| match column {
-                Column::Indices(_) => None,
-                Column::Range(expr) | Column::Atoms { of: expr, .. } => Some(expr),
-            });
-        let mut names = self.names_in(exprs);
+        let mut names = self.names_in(self.declaring(stored));
         names.insert(stored);
         names
     }

@@ -19,7 +19,15 @@ pub fn add_implied_facts(model: &mut Model) {
         return;
     }
     let implied = model.facts.iter().filter_map(|fact| {
-        let body = Weakening::new(model).at_start(&fact.body)?;
+        let mut weakening = Weakening::new(model);
+        let looks_ahead = |kind: &ExprKind| {
+            matches!(
+                kind,
+                ExprKind::Prime(_) | ExprKind::Step(..) | ExprKind::Temporal(TemporalOp::After, _)
+            )
+        };
+        weakening.has(&fact.body, looks_ahead).then_some(())?;
+        let body = weakening.at_start(&fact.body)?;
         Some(Fact {
             body,
             ..fact.clone()
@@ -52,21 +60,32 @@ impl<'m> Weakening<'m> {
     /// Whether `expr` speaks of more than the values in one state.
     fn is_timed(&mut self, expr: &'m Expr) -> bool {
         use ExprKind::*;
+        self.has(expr, |kind| {
+            matches!(
+                kind,
+                Prime(_)
+                    | Temporal(..)
+                    | TemporalBinary(..)
+                    | Within(..)
+                    | Can(_)
+                    | Must(_)
+                    | Force { .. }
+                    | Enabled(..)
+                    | Taken(..)
+                    | Deadlock
+                    | Step(..)
+            )
+        })
+    }
+
+    /// Whether `expr` or a callee has such an operator, or a name for something beyond one state.
+    fn has(&mut self, expr: &'m Expr, is_sought: fn(&ExprKind) -> bool) -> bool {
+        use ExprKind::{Call, Local};
         let (mut pending, mut seen) = (vec![expr], FxHashSet::default());
         while let Some(expr) = pending.pop() {
             match *expr.kind {
                 _ if !seen.insert(Arc::as_ptr(&expr.kind)) => continue,
-                Prime(_)
-                | Temporal(..)
-                | TemporalBinary(..)
-                | Within(..)
-                | Can(_)
-                | Must(_)
-                | Force { .. }
-                | Enabled(..)
-                | Taken(..)
-                | Deadlock
-                | Step(..) => return true,
+                _ if is_sought(&expr.kind) => return true,
                 Local(name) if self.timed_names.contains(&name) => return true,
                 Call(function, _) => pending.push(&self.model[function].body),
                 _ => {}
@@ -77,13 +96,27 @@ impl<'m> Weakening<'m> {
         false
     }
 
+    /// The `always` of state formulas that `expr` implies.
     fn at_start(&mut self, expr: &'m Expr) -> Option<Expr> {
         match &*expr.kind {
-            _ if self.parts > MOST_PARTS || !self.is_timed(expr) => None,
+            _ if self.parts > MOST_PARTS => None,
             ExprKind::Temporal(TemporalOp::Always, inner) => {
-                let inner = self.in_every_state(inner)?;
+                let inner = self
+                    .at_start(inner)
+                    .into_iter()
+                    .chain(self.relaxed(inner, true));
+                let inner = inner.reduce(|a, b| formula(ExprKind::And(vec![a, b]), expr.span))?;
                 Some(formula(
                     ExprKind::Temporal(TemporalOp::Always, inner),
+                    expr.span,
+                ))
+            }
+            ExprKind::Not(inner)
+                if let ExprKind::Temporal(TemporalOp::Eventually, end) = &*inner.kind =>
+            {
+                let kept = formula(ExprKind::Not(self.relaxed(end, false)?), expr.span);
+                Some(formula(
+                    ExprKind::Temporal(TemporalOp::Always, kept),
                     expr.span,
                 ))
             }
@@ -92,15 +125,6 @@ impl<'m> Weakening<'m> {
                 self.within_names(expr, &Self::at_start)
             }
             _ => None,
-        }
-    }
-
-    /// Leaves out the conjuncts that are state facts as they stand.
-    fn in_every_state(&mut self, expr: &'m Expr) -> Option<Expr> {
-        match &*expr.kind {
-            _ if !self.is_timed(expr) => None,
-            ExprKind::And(parts) => self.some_of(expr, parts, ExprKind::And, &Self::in_every_state),
-            _ => self.relaxed(expr, true),
         }
     }
 

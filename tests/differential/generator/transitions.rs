@@ -127,8 +127,9 @@ impl Generator {
                     "{fairness}trans tick {{ (fuel > {least}) (fuel' = fuel - 1) }}"
                 ));
             }
-            if self.chance(6) {
-                let fact = self.with_primes(true, |this| this.formula(0));
+            if self.chance(if self.is_tight { 25 } else { 6 }) {
+                let depth = if self.is_tight { 2 } else { 0 };
+                let fact = self.with_primes(true, |this| this.formula(depth));
                 self.lines.push(format!("fact {{ always {fact} }}"));
             }
         }

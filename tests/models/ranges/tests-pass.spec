@@ -1,6 +1,6 @@
 // Each body holds with the value that is out of range, so each is a fault.
 record Tag { n: 0..2 }
-enum Way { Later, Present, Member, Field, Chain, Branch, Element, Record, Entry, Several }
+enum Way { Later, Present, Member, Field, Chain, Branch, Element, Record, Entry }
 const WAY = Later
 var n: 0..2
 var m: 0..3
@@ -21,7 +21,6 @@ trans branch { WAY = Branch and n' = n + 1 and (n' > 2 implies m' = 1 else m = 3
 trans element { WAY = Element and (plus[n, 1]) in few' } //~ error: `few` out of
 trans send { WAY = Record and Tag[n + 1] in tags' } //~ error: `tags` out of
 trans entry { WAY = Entry and true -> 3 in slots' } //~ error: `slots` out of
-trans several { WAY = Several and n' = {1, 7} } //~ error: `n` out of
 
 check { always n <= 2 } with WAY = Later //~ fault
 check { always n <= 2 } with WAY = Present //~ fault
@@ -32,4 +31,3 @@ check { always n <= 2 } with WAY = Branch //~ fault
 check { always n <= 2 } with WAY = Element //~ fault
 check { always n <= 2 } with WAY = Record //~ fault
 check { always n <= 2 } with WAY = Entry //~ fault
-check { always n <= 2 } with WAY = Several //~ fault

@@ -25,6 +25,8 @@ trans member { few' = n + 1 and few' in 0..2 }
 trans field { tag' = Tag[tag.n + 1] and tag'.n <= 2 }
 trans length { queue' = queue.add[true] and #queue' <= 2 }
 trans cell { count'[first] = plus[count[first], 1] and 3 not in Key.count' }
+trans several { n' = {1, 7} }
+trans second { first -> 3 in count' }
 trans twice { n' = 3 and n' = 4 }
 
 check Sound { always n <= 2 } for 2 Key
