@@ -20,6 +20,7 @@ use invar_compiler::lower::{Lowered, Purpose};
 use invar_compiler::model::{CommandId, Model};
 
 use crate::limits::{DEFAULT_MEMORY, Limits, lock};
+use crate::report::MOST_SO_FAR;
 use crate::{Activity, Backends, Exploration, Lemma, Options, Outcome, Reason, Spec, Verdict};
 pub(crate) use answer::moves;
 use job::{Job, Shared};
@@ -189,6 +190,28 @@ impl Checker {
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Reason> {
         self.limits(Instant::now()).supervise(|_| work(), || ())
+    }
+
+    /// Makes a report of `verdict` in what is left of its limits. If they end before a long list of
+    /// instances does, the verdict becomes that of a search that was cut short, and is reported so.
+    pub fn reported<T: Send + 'static>(
+        &self,
+        verdict: &mut Verdict,
+        report: impl Fn(&Verdict) -> T + Clone + Send + 'static,
+    ) -> T {
+        if verdict.outcome == Outcome::Found && verdict.traces.len() > MOST_SO_FAR {
+            let (whole, report) = (verdict.clone(), report.clone());
+            let limits = self.limits(Instant::now() - verdict.elapsed);
+            match limits.supervise(move |_| report(&whole), || ()) {
+                Ok(done) => return done,
+                Err(reason) => {
+                    (verdict.outcome, verdict.complete) = (Outcome::Unknown(reason), false);
+                    verdict.count_so_far = verdict.count.take();
+                    verdict.unmet.clear();
+                }
+            }
+        }
+        report(verdict)
     }
 
     fn limits(&self, started: Instant) -> Limits<'_> {

@@ -49,32 +49,34 @@ pub fn run_in(args: &CheckArgs, surroundings: Surroundings) -> Result<Status, Fa
     if !json {
         session.complain(&session.diagnostics);
     }
-    let mut verdicts: Vec<Verdict> = Vec::new();
-    session
-        .checker
-        .check_each(&session.spec, &commands, |verdict| {
-            if !json {
-                let mut news = verdict.clone();
-                news.diagnostics.retain(|it| {
-                    verdicts
-                        .iter()
-                        .all(|earlier| !earlier.diagnostics.contains(it))
-                });
-                session.show(
-                    &report::verdict(
-                        &model,
-                        &news,
-                        Detail {
-                            quiet,
-                            full,
-                            ..output::detail()
-                        },
-                    ),
-                    &news,
-                );
-            }
-            verdicts.push(verdict.clone());
-        });
+    let (mut verdicts, mut parts): (Vec<Verdict>, _) = (Vec::new(), Vec::new());
+    let (checker, detail) = (
+        &session.checker,
+        Detail {
+            quiet,
+            full,
+            ..output::detail()
+        },
+    );
+    checker.check_each(&session.spec, &commands, |verdict| {
+        let (mut verdict, model) = (verdict.clone(), model.clone());
+        if json {
+            parts.push(checker.reported(&mut verdict, move |it| report::json::command(&model, it)));
+        } else {
+            let is_news = |it: &_| {
+                verdicts
+                    .iter()
+                    .all(|earlier| !earlier.diagnostics.contains(it))
+            };
+            let all = verdict.diagnostics.clone();
+            verdict.diagnostics.retain(is_news);
+            let text =
+                checker.reported(&mut verdict, move |it| report::verdict(&model, it, detail));
+            session.show(&text, &verdict);
+            verdict.diagnostics = all;
+        }
+        verdicts.push(verdict);
+    });
     session.progress.finish();
 
     let troubles = files::write(&args.output, &model, &verdicts);
@@ -83,9 +85,10 @@ pub fn run_in(args: &CheckArgs, surroundings: Surroundings) -> Result<Status, Fa
         .any(|trouble| trouble.severity == Severity::Error);
     if json {
         session.diagnostics.extend(troubles);
-        output::print(&report::json::verdicts(
+        output::print(&report::json::document(
             &model,
             &verdicts,
+            parts,
             &session.diagnostics,
         ));
     } else {

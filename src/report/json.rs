@@ -27,8 +27,9 @@ struct Document {
     diagnostics: Vec<Value>,
 }
 
+/// The part of a document that is about one command.
 #[derive(Serialize)]
-struct Command {
+pub struct Command {
     #[serde(flatten)]
     summary: Value,
     /// As text, which is many times smaller than a [`Value`].
@@ -69,6 +70,16 @@ pub fn verdicts(model: &Model, verdicts: &[Verdict], general: &[Diagnostic]) -> 
         .iter()
         .map(|verdict| command(model, verdict))
         .collect();
+    document(model, verdicts, commands, general)
+}
+
+/// As [`verdicts`], from the [`command`] of each.
+pub fn document(
+    model: &Model,
+    verdicts: &[Verdict],
+    commands: Vec<Command>,
+    general: &[Diagnostic],
+) -> String {
     print(&Document {
         exploration: None,
         commands,
@@ -172,7 +183,8 @@ fn diagnostic(sources: &Sources, diagnostic: &Diagnostic) -> Value {
     value
 }
 
-fn command(model: &Model, verdict: &Verdict) -> Command {
+/// The part about one command, for [`document`].
+pub fn command(model: &Model, verdict: &Verdict) -> Command {
     let command = &model[verdict.command];
     let reason = if let Outcome::Unknown(reason) = &verdict.outcome {
         Some(reason)

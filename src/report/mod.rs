@@ -20,6 +20,7 @@ pub(crate) use headline::scope;
 pub use html::html;
 pub use instance::state;
 pub use layout::{counted, grouped};
+pub(crate) use text::MOST_SO_FAR;
 pub use text::{Detail, exploration, summary, verdict};
 pub use trace::{changes, trace};
 pub use words::step;

@@ -20,7 +20,7 @@ use super::trace;
 use crate::{EvidenceKind, Exploration, Lemma, Outcome, Reason, Status, Verdict};
 
 /// Of a list that was cut short, no more instances are shown, so that the report keeps to the limit too.
-const MOST_SO_FAR: usize = 1000;
+pub(crate) const MOST_SO_FAR: usize = 1000;
 
 /// How much a report says.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,9 +1,12 @@
-//! The library, with back ends that misbehave.
+//! The library, with back ends that misbehave and limits that end early.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use invar::{Backends, Checker, Options, Outcome, Reason, Spec, Status, Verdict};
+use invar::{
+    Backends, Checker, Instances, Options, Outcome, Reason, Spec, Status, Verdict, report,
+};
 use invar_backend::{self as backend, Ability, Answer, Backend, Context};
 use invar_ir::{Problem, Value, Witness};
 
@@ -90,4 +93,31 @@ fn a_back_end_that_never_stops_is_left_behind() {
         ask(deaf, Some(Duration::from_millis(200))).outcome,
         Outcome::Unknown(Reason::Timeout)
     );
+}
+
+#[test]
+fn a_long_list_is_cut_short_if_the_limits_end_before_it_is_written() {
+    let interrupt = Arc::new(AtomicBool::new(false));
+    let options = Options {
+        instances: Instances::All,
+        ..Options::default()
+    };
+    let checker = Checker::new(options).interrupted_by(interrupt.clone());
+    let spec = Spec::from_text("a.spec", "const n: 1..1500\nrun {}").unwrap();
+    let mut verdict = checker.check_all(&spec).remove(0);
+    let text = move |it: &Verdict| report::verdict(&spec.model, it, Default::default());
+    assert!(
+        checker
+            .reported(&mut verdict, text.clone())
+            .contains("1500 of 1500")
+    );
+
+    interrupt.store(true, Ordering::Relaxed);
+    assert!(
+        checker
+            .reported(&mut verdict, text)
+            .contains("the first 1,000 are listed")
+    );
+    assert_eq!(verdict.outcome, Outcome::Unknown(Reason::Interrupted));
+    assert_eq!((verdict.count, verdict.count_so_far), (None, Some(1500)));
 }

@@ -122,6 +122,20 @@ fn past_a_limit_on_size_the_cause_is_named() {
 }
 
 #[test]
+fn names_nested_below_the_limit_are_replayed() {
+    let names: String = (0..4500)
+        .map(|n| format!("let x{} = (x{n} + 1) % 4 | ", n + 1))
+        .collect();
+    let model = format!(
+        "var x0: 0..3 init {{ x0 = 0 }} trans up {{ {names} x0' = x4500 + 1 }} reach {{ x0 = 1 }}"
+    );
+    Folder::with("a.spec", model)
+        .run("check a.spec")
+        .exits(0)
+        .says("a path of 1 move");
+}
+
+#[test]
 fn a_scope_that_grows_without_end_meets_the_timeout() {
     let folder = Folder::with("a.als", "sig A {} check { A in univ } for 1.. A");
     folder.run("check a.als --timeout 300ms").exits(3);

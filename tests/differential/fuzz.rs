@@ -15,6 +15,7 @@ use serde_json::Value;
 
 use crate::files::Files;
 use crate::generator::Sample;
+use crate::panics::NoPanics;
 use crate::seeds;
 use crate::shrink::shrink;
 
@@ -116,6 +117,7 @@ fn survives(extension: &str, text: &str) -> bool {
 
 #[test]
 fn mutated_models_are_answered_or_refused() {
+    let _watch = NoPanics::from_now_on();
     let written = written_models();
     let mut failures = 0;
     for seed in seeds("INVAR_MUTANTS", 200) {

@@ -17,8 +17,8 @@ use crate::Span;
 use crate::model::{Decl, Expr, ExprKind, FunctionId, LocalId, Stored};
 
 const MAX_CALL_DEPTH: u32 = 100_000;
-/// Substituted arguments form chains that are dropped recursively.
-const MAX_SUBSTITUTION_DEPTH: u32 = 4_000;
+/// Above what the limits on nesting and on open calls let a model ask for.
+const MAX_SUBSTITUTION_DEPTH: u32 = 50_000;
 const MAX_REMEMBERED_CALLS: usize = 1 << 20;
 
 #[derive(Clone, Default)]
@@ -29,6 +29,15 @@ struct Frame<'m> {
     local: LocalId,
     binding: Binding<'m>,
     outer: Env<'m>,
+}
+
+/// Frames and substituted arguments form long chains.
+impl Drop for Frame<'_> {
+    fn drop(&mut self) {
+        let binding = std::mem::replace(&mut self.binding, Binding::Value(Rel::Empty));
+        let rest = (binding, std::mem::take(&mut self.outer));
+        super::with_stack(|| drop(rest));
+    }
 }
 
 #[derive(Clone)]
@@ -169,10 +178,8 @@ impl<'m> Evaluator<'m> {
     /// The innermost frame that `info`'s expression reads, and its traits after substitution.
     fn context(info: &Info, env: &Env<'m>) -> (u64, Traits) {
         let mut context = (0, info.traits);
-        for frame in env
-            .frames()
-            .filter(|frame| info.free.contains(&frame.local))
-        {
+        let is_read = |frame: &&Frame| info.free.binary_search(&frame.local).is_ok();
+        for frame in env.frames().filter(is_read) {
             context.0 = context.0.max(frame.serial);
             if let Binding::Thunk(thunk) = &frame.binding {
                 context.1 |= thunk.traits;

@@ -38,7 +38,7 @@ impl<'m> Evaluator<'m> {
             },
         )?;
         // Free cells take only declared values, so a fault in several cells at once is sought apart.
-        let spread = cell_by_cell(&plan.writes);
+        let spread = self.cell_by_cell(&plan.writes, start)?;
         let plain = (breaks_declarations || !dependants.is_empty()).then_some(&plan.writes);
         let pending = self
             .variables
@@ -68,37 +68,66 @@ impl<'m> Evaluator<'m> {
 
     /// The first write of `plan` that is out of range, unless the step is ruled out apart from that.
     fn fault(&self, plan: &Way<'m>, path: &Path) -> Eval<Option<Fault>> {
-        let at = |time, env| At { path, time, env };
-        let nothing = Env::default();
+        let at = |env| At { path, time: 0, env };
         let mut faults = Vec::new();
-        for Write { place, content } in &plan.writes {
-            let (value, span) = match (content, &place.elements) {
-                (Content::Assigned(expr, env, span), _) => {
-                    (if_known(self.value(expr, at(0, env)))?, span)
-                }
-                (Content::Full(span), elements) => (elements.clone(), span),
-                _ => continue,
-            };
-            let Some(value) = value else { continue };
-            let is_within = self.all(place.prefixes(), |cell| {
-                self.all(value.rows(), |row| {
-                    let row = [&cell, row].concat();
-                    Ok(!self.strays(place.variable, &row, cell.len(), at(1, &nothing))?)
-                })
-            })?;
-            faults.extend((!is_within).then(|| Fault {
-                span: *span,
-                variable: place.variable,
-                value: self.atoms.export(&value),
-            }));
+        for write in &plan.writes {
+            faults.extend(if_known(self.stray(write, path))?.flatten());
         }
         let is_fault = !faults.is_empty()
             && self.all(&plan.tests, |((test, env), truth)| {
-                Ok(self.holds(test, at(0, env))? == *truth)
+                Ok(self.holds(test, at(env))? == *truth)
             })?
             && self.keeps_other_rules(&faults, path)?
             && self.body_allows(&path.moves[0], path)?;
         Ok(faults.into_iter().next().filter(|_| is_fault))
+    }
+
+    /// What `write` puts out of range, if anything.
+    fn stray(&self, Write { place, content }: &Write<'m>, path: &Path) -> Eval<Option<Fault>> {
+        let (at, nothing) = (|time, env| At { path, time, env }, Env::default());
+        let (value, span) = match (content, &place.elements) {
+            (Content::Assigned(expr, env, span), _) => (self.value(expr, at(0, env))?, *span),
+            (Content::Full(span), Some(elements)) => (elements.clone(), *span),
+            _ => return Ok(None),
+        };
+        let strays = self.any(place.prefixes(), |cell| {
+            self.any(value.rows(), |row| {
+                self.strays(
+                    place.variable,
+                    &[&cell, row].concat(),
+                    cell.len(),
+                    at(1, &nothing),
+                )
+            })
+        })?;
+        Ok(strays.then(|| Fault {
+            span,
+            variable: place.variable,
+            value: self.atoms.export(&value),
+        }))
+    }
+
+    /// The same writes, where each of several cells gets all of a content that may be out of range.
+    /// `None` if there is no such content.
+    fn cell_by_cell(&self, writes: &[Write<'m>], start: &Path) -> Eval<Option<Vec<Write<'m>>>> {
+        let is_shared =
+            |write: &Write| write.place.is_exact && write.place.prefixes().nth(1).is_some();
+        if !writes.iter().any(is_shared) {
+            return Ok(None);
+        }
+        let mut spread = Vec::new();
+        for write in writes {
+            if is_shared(write) && if_known(self.stray(write, start))? != Some(None) {
+                spread.extend(write.place.prefixes().map(|cell| {
+                    let mut own = write.clone();
+                    own.place.indices = cell.into_iter().map(Rel::One).collect();
+                    own
+                }));
+            } else {
+                spread.push(write.clone());
+            }
+        }
+        Ok((spread.len() > writes.len()).then_some(spread))
     }
 
     /// Whether the step keeps the declarations and facts that speak of no variable in `faults`.
@@ -282,27 +311,4 @@ impl<'m> Evaluator<'m> {
         }
         Ok(false)
     }
-}
-
-/// The same writes, where a value for several cells together goes to each of them. `None` if there is no such value.
-fn cell_by_cell<'m>(writes: &[Write<'m>]) -> Option<Vec<Write<'m>>> {
-    let is_shared = |write: &Write| {
-        matches!(write.content, Content::Assigned(..) | Content::Full(_))
-            && write.place.is_exact
-            && write.place.prefixes().nth(1).is_some()
-    };
-    writes.iter().find(|write| is_shared(write))?;
-    let mut spread = Vec::new();
-    for write in writes {
-        if is_shared(write) {
-            spread.extend(write.place.prefixes().map(|cell| {
-                let mut own = write.clone();
-                own.place.indices = cell.into_iter().map(Rel::One).collect();
-                own
-            }));
-        } else {
-            spread.push(write.clone());
-        }
-    }
-    Some(spread)
 }

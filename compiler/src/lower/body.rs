@@ -388,21 +388,24 @@ impl Lowerer<'_> {
                     .collect()
             }
         });
-        let mut demands = Vec::new();
+        let (mut cells, mut strays) = (Vec::new(), Vec::new());
         for cell in choices.collect_vec().into_iter().multi_cartesian_product() {
-            let (keys, mut conditions): (Vec<Val>, Vec<NodeId>) = cell.into_iter().unzip();
+            let (keys, held): (Vec<Val>, Vec<NodeId>) = cell.into_iter().unzip();
             let mut own = write.clone();
-            own.place.keys = keys;
-            conditions.extend([write.condition, self.strays(&own)]);
-            own.condition = self.g.and(conditions);
-            if own.condition != NodeId::FALSE {
-                let (assigned, none) = (
-                    Demand::Assignment(body.writes.len()),
-                    Demand::Known(NodeId::TRUE),
-                );
-                demands.push(Demand::If(own.condition, assigned.into(), none.into()));
-                body.writes.push(own);
-            }
+            (own.place.keys, own.condition) = (keys, self.g.and(held));
+            let both = [own.condition, self.strays(&own)];
+            strays.push(self.g.and(both));
+            cells.push(own);
+        }
+        let (strays, mut demands) = (self.g.or(strays), Vec::new());
+        for mut own in cells.into_iter().filter(|_| strays != NodeId::FALSE) {
+            own.condition = self.g.and([write.condition, own.condition, strays]);
+            let (written, none) = (
+                Demand::Assignment(body.writes.len()),
+                Demand::Known(NodeId::TRUE),
+            );
+            demands.push(Demand::If(own.condition, written.into(), none.into()));
+            body.writes.push(own);
         }
         demands
     }

@@ -30,18 +30,25 @@ pub struct Alias {
 
 impl Lowerer<'_> {
     pub fn may_write(&mut self, expr: &Expr, body: &Body) -> bool {
-        let summary = self.syntax.summary(self.model, expr);
-        summary.traits.looks_ahead
-            || summary.free.iter().any(|local| {
-                body.aliases
-                    .get(local)
-                    .is_some_and(|alias| !alias.writes.is_empty())
-            })
+        self.syntax.summary(self.model, expr).traits.looks_ahead || self.has_places(expr, body)
     }
 
-    /// Whether `expr` reaches the next state only through names, and only places that are settled
-    /// already. Which of its branches holds then decides nothing.
+    /// Whether `expr` primes a name, or uses one that stands for something which does.
+    fn has_places(&mut self, expr: &Expr, body: &Body) -> bool {
+        let summary = self.syntax.summary(self.model, expr);
+        let mut aliases = summary
+            .free
+            .iter()
+            .filter_map(|local| body.aliases.get(local));
+        summary.traits.primes_a_name || aliases.any(|alias| !alias.writes.is_empty())
+    }
+
+    /// Whether `expr` has no places, or only settled ones that it reaches through names. Which of its
+    /// branches holds then decides nothing.
     pub fn only_tests(&mut self, expr: &Expr, body: &Body) -> bool {
+        if !self.has_places(expr, body) {
+            return true;
+        }
         let summary = self.syntax.summary(self.model, expr);
         let is_settled = |write: &Write| {
             let mut conditions = body.enclosing.iter();
@@ -165,6 +172,7 @@ impl Lowerer<'_> {
         }
         match &*expr.kind {
             ExprKind::Prime(_) => {}
+            _ if !self.has_places(expr, body) => {}
             ExprKind::Local(local) => {
                 for write in body
                     .aliases

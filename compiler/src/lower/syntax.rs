@@ -10,6 +10,8 @@ use crate::model::{Expr, ExprKind, FunctionId, LocalId, Model, TemporalOp};
 #[derive(Clone, Copy, Default)]
 pub struct Traits {
     pub looks_ahead: bool,
+    /// Whether a prime stands right on a name, as it does in every write.
+    pub primes_a_name: bool,
     /// Whether it may read a bound name in another state than the one where that was bound.
     pub moves_names: bool,
     /// `enabled`, `taken` or `deadlock`.
@@ -23,6 +25,10 @@ impl Traits {
         use ExprKind::*;
         Self {
             looks_ahead: matches!(kind, Prime(_) | Step(..) | Temporal(TemporalOp::After, _)),
+            primes_a_name: match kind {
+                Prime(inner) => matches!(*inner.kind, Stored(_) | Local(_)),
+                _ => matches!(kind, Step(..)),
+            },
             moves_names: match kind {
                 Prime(inner) => !matches!(*inner.kind, Stored(_)),
                 _ => matches!(
@@ -43,6 +49,7 @@ impl Traits {
 
     fn absorb(&mut self, other: Self) {
         self.looks_ahead |= other.looks_ahead;
+        self.primes_a_name |= other.primes_a_name;
         self.asks_about_actions |= other.asks_about_actions;
         self.moves_names |= other.moves_names;
         self.branches |= other.branches;
