@@ -288,9 +288,14 @@ impl<'a> Trial<'a> {
             // The generator does not keep to the rules on what may be primed or combined.
             Outcome::Unknown(Reason::Error)
                 if verdict.diagnostics.iter().any(|error| {
-                    ["prime", "cannot be combined", "may speak only"]
-                        .iter()
-                        .any(|text| error.message.contains(text))
+                    [
+                        "prime",
+                        "cannot be combined",
+                        "may speak only",
+                        "that writes",
+                    ]
+                    .iter()
+                    .any(|text| error.message.contains(text))
                 }) =>
             {
                 "refused"

@@ -6,6 +6,7 @@ mod compare;
 mod files;
 mod fuzz;
 mod generator;
+mod panics;
 mod settings;
 mod shrink;
 
@@ -18,6 +19,7 @@ use std::{env, iter, thread};
 use compare::{Disagreement, Tally, Trial};
 use files::Files;
 use generator::Sample;
+use panics::NoPanics;
 
 /// How many disagreements of one kind are shrunk and shown.
 const SHOWN: u64 = 2;
@@ -120,6 +122,7 @@ fn try_seed(seed: u64, backends: &[String], results: &Mutex<Results>) {
 
 #[test]
 fn back_ends_agree_with_brute_force() {
+    let _watch = NoPanics::from_now_on();
     let backends: Vec<String> = match env::var("INVAR_BACKENDS") {
         Ok(names) => names.split(',').map(String::from).collect(),
         Err(_) => settings::all_backends()

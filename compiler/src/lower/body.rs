@@ -351,8 +351,7 @@ impl Lowerer<'_> {
                     &self.storage.layouts[&write.place.variable].codec,
                 );
                 let demand = match (&write.content, &**codec) {
-                    (Content::Assigned(_), _) => written,
-                    (_, Codec::Set { .. }) => self.test(expr, body),
+                    (Content::Assigned(_), _) | (_, Codec::Set { .. }) => written,
                     _ => Demand::All(vec![written, self.test(expr, body)]),
                 };
                 body.writes.push(write);

@@ -98,6 +98,10 @@ impl Lowerer<'_> {
             }
             ExprKind::Within(moves, goal) => {
                 let (moves, missed) = (self.unrolled_moves(moves), self.state_formula(goal, false));
+                if moves == 0 {
+                    // Some run must still go on from here.
+                    return self.can_until(NodeId::FALSE, missed);
+                }
                 (0..moves).fold(missed, |later, _| {
                     let next = self.label(Modality::Next(later));
                     self.g.and([missed, next])

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use invar_ir::{Mentions, NodeId, Origin, Rewriter, StepView, VarId};
+use invar_ir::{NodeId, Origin, StepView, VarId};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -51,46 +51,70 @@ impl Lowerer<'_> {
         if self.has_failed() || strays.iter().all(|&strays| strays == NodeId::FALSE) {
             return None;
         }
-        let mut excused = attempt.effect.clone();
-        for (holds, &strays) in excused.holds.iter_mut().zip(&strays) {
-            *holds = self.g.or([*holds, strays]);
-        }
         let mut trial = Trial {
             inputs: attempt.body.inputs.clone(),
-            holds: self.is_met(attempt, &excused),
+            holds: NodeId::TRUE,
             writes: attempt.body.writes.iter().cloned().zip(strays).collect(),
             updates: attempt.effect.updates.clone(),
         };
-        if attempt.body.reads_next || !self.stands_alone(&trial) {
+        let (unbound, mut excused) = (self.unbound(&trial), attempt.effect.clone());
+        for (fits, write) in excused.fits.iter_mut().zip(&attempt.body.writes) {
+            if let Some(ways) = unbound.get(&write.place.variable)
+                && !matches!(write.content, Content::Member(false))
+            {
+                *fits = self.g.or(ways.iter().copied().chain([*fits]));
+            }
+        }
+        trial.holds = self.is_met(attempt, &excused);
+        if attempt.body.reads_next
+            || !unbound
+                .iter()
+                .all(|(&variable, ways)| self.needs_no_room(variable, ways, &trial))
+        {
             self.with_room(id, case, &mut trial);
         }
         Some(self.faults_of(trial))
     }
 
-    /// Whether each write that may go out of range leaves a function a function, and is the only one
-    /// that its variable's declaration has to do with.
-    fn stands_alone(&mut self, trial: &Trial) -> bool {
-        let unbound = self.unbound(trial);
-        let loose = trial
+    /// Whether the writes of `variable` hold just if they go out of range or fit: they are one
+    /// assignment, or elements of a set that do not meet out of range.
+    fn needs_no_room(&mut self, variable: Stored, ways: &[NodeId], trial: &Trial) -> bool {
+        let own = trial
             .writes
             .iter()
-            .filter(|it| unbound.contains_key(&it.0.place.variable));
-        loose.clone().count() == unbound.len()
-            && loose.into_iter().all(|(write, strays)| {
-                let variable = write.place.variable;
-                let is_set = matches!(*self.storage.layouts[&variable].codec, Codec::Set { .. });
-                let Content::Assigned(value) = &write.content else {
-                    return false;
-                };
-                let mut cells = if is_set {
+            .filter(|it| it.0.place.variable == variable)
+            .collect_vec();
+        let is_set = matches!(*self.storage.layouts[&variable].codec, Codec::Set { .. });
+        let is_plain = |this: &mut Self, write: &Write| match &write.content {
+            Content::Assigned(value) if own.len() == 1 => {
+                let cells = if is_set {
                     Vec::new()
                 } else {
-                    self.cells_of(Vec::new(), value)
-                }
-                .into_iter();
-                unbound[&variable] == [*strays]
-                    && cells.all(|cell| self.has_multiplicity(&cell.1, Mult::Lone) == NodeId::TRUE)
-            })
+                    this.cells_of(Vec::new(), value)
+                };
+                cells
+                    .iter()
+                    .all(|cell| this.has_multiplicity(&cell.1, Mult::Lone) == NodeId::TRUE)
+            }
+            Content::Member(true) => {
+                is_set
+                    && write
+                        .place
+                        .keys
+                        .iter()
+                        .all(|key| this.is_some(key) == NodeId::TRUE)
+            }
+            Content::Member(false) => {
+                let added = Write {
+                    content: Content::Member(true),
+                    ..write.clone()
+                };
+                is_set && this.strays(&added) == NodeId::FALSE
+            }
+            _ => false,
+        };
+        own.iter().filter(|it| it.1 != NodeId::FALSE).count() == ways.len()
+            && own.iter().all(|it| is_plain(self, &it.0))
     }
 
     fn strays_of(&mut self, attempt: &Attempt) -> Vec<NodeId> {
@@ -106,17 +130,18 @@ impl Lowerer<'_> {
     /// Reads the body again until each variable that goes out of range has room for its value. What
     /// one such value leads to may take another out of range, so each round can settle one more.
     fn with_room(&mut self, id: TransitionId, case: &Case, trial: &mut Trial) {
-        let mut wider = Wider::new();
+        let (mut wider, mut writes) = (Wider::new(), Vec::new());
         for _ in 0..=self.model.variables().count() {
+            writes.extend(trial.writes.iter().map(|write| write.0.clone()));
             let mut next = wider.clone();
             for variable in self.unbound(trial).into_keys() {
-                let own = trial.writes.iter().map(|write| &write.0);
-                let own = own.filter(|write| write.place.variable == variable);
-                let layout = wider
-                    .get(&variable)
-                    .unwrap_or(&self.storage.layouts[&variable]);
-                let layout = self.room_for(variable, &layout.clone(), &own.cloned().collect_vec());
-                next.insert(variable, layout);
+                let own = writes
+                    .iter()
+                    .filter(|write| write.place.variable == variable);
+                next.insert(
+                    variable,
+                    self.room_for(variable, &own.cloned().collect_vec()),
+                );
             }
             if next == wider || self.has_failed() {
                 break;
@@ -142,18 +167,11 @@ impl Lowerer<'_> {
             inputs: attempt.body.inputs,
             updates: attempt.effect.updates,
         };
-        let (strays, mut rewriter) = (self.unbound(&trial), Rewriter::new(Mentions::STATE));
+        let (strays, mut rewriter) = (self.unbound(&trial), self.narrowing());
         let mut parts = vec![holds];
         for (variable, fits) in attempt.effect.fits_declared {
-            let declared = self.widening.declared[&variable].0.clone();
-            let wider = self.storage.layouts[&variable].clone();
             let strays = strays.get(&variable).into_iter().flatten().copied();
             parts.push(self.g.or(strays.chain([fits])));
-            let words = self.layout_words(&declared);
-            let words = self.recoded(&declared, &words, &wider).words;
-            for (word, value) in self.layout_words(&wider).into_iter().zip(words) {
-                rewriter.replace(word, value);
-            }
         }
         let mut view = StepView::new(0, &trial.updates);
         let mut declared = |this: &mut Self, node| {

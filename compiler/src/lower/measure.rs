@@ -160,7 +160,23 @@ impl<'a> Lowerer<'a> {
             span: property.span,
             description: "this does not follow from the lemmas alone".into(),
         };
-        Some(self.stretch(problem, premises, failure, NodeId::TRUE, site))
+        let mut query = self.stretch(problem, premises, failure, NodeId::TRUE, site);
+        // An invariant is about finite paths, and a fact that forbids a state to repeat may end one.
+        let may_end = self
+            .rules_after(&[])
+            .iter()
+            .any(|rule| rule.1 != NodeId::TRUE);
+        if let QueryKind::Reach(reach) = &mut query
+            && may_end
+            && look_ahead(&self.g, failure) == 0
+            && failure != fails
+        {
+            reach.length = Length {
+                min: 0,
+                max: Some(0),
+            };
+        }
+        Some(query)
     }
 
     /// `decreases … every n moves after m moves`: on a run that never meets the goal, the measure would

@@ -266,7 +266,7 @@ impl Lowerer<'_> {
         match demand {
             Demand::Known(formula) => *formula,
             Demand::Test(..) => unreachable!("an attempt's tests are lowered"),
-            Demand::Assignment(write) => effect.holds[*write],
+            Demand::Assignment(write) => self.g.and([effect.fits[*write], effect.kept[*write]]),
             Demand::All(parts) => {
                 let parts = parts
                     .iter()
@@ -335,9 +335,8 @@ impl Lowerer<'_> {
         })
     }
 
-    fn has_arguments(&mut self, candidate: &Move, args: Option<&[Val]>) -> NodeId {
-        let same = candidate
-            .args
+    fn has_arguments(&mut self, own: &[Val], args: Option<&[Val]>) -> NodeId {
+        let same = own
             .iter()
             .zip(args.unwrap_or_default())
             .map(|(own, wanted)| self.equal(own, wanted))
@@ -362,10 +361,12 @@ impl Lowerer<'_> {
         let possible = self
             .moves(id)
             .iter()
-            .map(|candidate| match self.has_arguments(candidate, args) {
-                NodeId::FALSE => NodeId::FALSE,
-                wanted => self.has_step(&candidate.action, wanted),
-            })
+            .map(
+                |candidate| match self.has_arguments(&candidate.args, args) {
+                    NodeId::FALSE => NodeId::FALSE,
+                    wanted => self.has_step(&candidate.action, wanted),
+                },
+            )
             .collect_vec();
         self.g.or(possible)
     }
@@ -390,7 +391,10 @@ impl Lowerer<'_> {
             .filter(|(_, candidate)| candidate.transition == id);
         let ways = own
             .map(|(index, candidate)| {
-                let both = [self.g.taken(index), self.has_arguments(candidate, args)];
+                let both = [
+                    self.g.taken(index),
+                    self.has_arguments(&candidate.args, args),
+                ];
                 self.g.and(both)
             })
             .collect_vec();
@@ -400,12 +404,47 @@ impl Lowerer<'_> {
     /// A transition called as a formula over the state and the next state.
     pub fn step_formula(&mut self, id: TransitionId, args: Vec<Val>) -> NodeId {
         let transition = &self.model[id];
-        let condition = self.arguments_conform(&transition.params, &args);
-        let case = Case {
-            values: args,
-            condition,
-            vars: Vec::new(),
-        };
+        let nodes = args.iter().flat_map(|arg| self.nodes_of(arg)).collect_vec();
+        let are_rigid = nodes.into_iter().all(|node| self.g.is_rigid(node));
+        if are_rigid
+            || !self
+                .syntax
+                .summary(self.model, &transition.body)
+                .traits
+                .moves_names
+        {
+            let condition = self.arguments_conform(&transition.params, &args);
+            return self.step_in_case(
+                id,
+                Case {
+                    values: args,
+                    condition,
+                    vars: Vec::new(),
+                },
+            );
+        }
+        // An argument keeps its value under a prime, so an input stands in for it.
+        let mut cases = Vec::new();
+        self.each_case(
+            &transition.params,
+            &transition.body,
+            Binding::Choose(Role::Input),
+            &mut |_, case| {
+                cases.push(case.clone());
+                ControlFlow::Continue(())
+            },
+        );
+        let ways = cases.into_iter().map(|mut case| {
+            let same = self.has_arguments(&case.values, Some(&args));
+            case.condition = self.g.and([case.condition, same]);
+            self.step_in_case(id, case)
+        });
+        let ways = ways.collect_vec();
+        self.g.or(ways)
+    }
+
+    fn step_in_case(&mut self, id: TransitionId, case: Case) -> NodeId {
+        let transition = &self.model[id];
         let Some(attempt) = self.attempt(id, &case) else {
             return NodeId::FALSE;
         };

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use invar_ir::{NodeId, Role};
+use invar_ir::{Interval, Mentions, NodeId, Rewriter, Role, StepView};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -12,7 +12,12 @@ use super::codec::{Codec, Encoded};
 use super::layout::Layout;
 use super::lowerer::Lowerer;
 use super::value::{Key, Val};
+use super::writes::Effect;
 use crate::model::{Mult, Stored};
+
+/// How far beyond its declared range the variable for a number goes, so that it can still be listed.
+/// Its code may go further, which only a test that is settled by intervals can miss.
+const MARGIN: i128 = 256;
 
 /// The layouts that replace the declared ones.
 pub type Wider = BTreeMap<Stored, Layout>;
@@ -24,6 +29,8 @@ pub struct Widening {
     ids: FxHashMap<Wider, u32>,
     /// The declared layout and value of each variable that has a wider one now.
     pub declared: BTreeMap<Stored, (Layout, Val)>,
+    /// The words of each wider layout, in terms of the declared ones.
+    words: FxHashMap<Layout, Vec<NodeId>>,
     layouts: FxHashMap<(Stored, Vec<Key>, Codec), Layout>,
 }
 
@@ -57,8 +64,9 @@ impl Lowerer<'_> {
         outer
     }
 
-    /// A layout that holds whatever `layout` does, and what `writes` put in `variable` too.
-    pub fn room_for(&mut self, variable: Stored, layout: &Layout, writes: &[Write]) -> Layout {
+    /// A layout that holds whatever the declared one does, and what `writes` put in `variable` too.
+    pub fn room_for(&mut self, variable: Stored, writes: &[Write]) -> Layout {
+        let layout = &self.storage.layouts[&variable].clone();
         let contents = writes.iter().filter_map(|write| {
             let value = match (&write.content, &write.place.element) {
                 (Content::Assigned(value), _) | (_, Some(value)) => value,
@@ -68,7 +76,7 @@ impl Lowerer<'_> {
         });
         let contents = contents.collect_vec();
         let whole = self.layout_value(layout);
-        let (keys, codec) = if !matches!(*layout.codec, Codec::Set { .. }) {
+        let (keys, [codec, near]) = if !matches!(*layout.codec, Codec::Set { .. }) {
             let cells = contents
                 .iter()
                 .flat_map(|(keys, value)| self.cells_of(keys.clone(), value));
@@ -77,11 +85,15 @@ impl Lowerer<'_> {
                 let Key::Finite(domain) = &layout.keys[at] else {
                     return layout.keys[at].clone();
                 };
-                let mut atoms = domain.atoms.clone();
+                let mut new = Vec::new();
                 for (keys, _) in &cells {
-                    atoms.extend(&self.column_domain(&keys[at], 0).atoms);
+                    new.extend(&self.column_domain(&keys[at], 0).atoms);
                 }
-                Key::Finite(self.domain(atoms))
+                new.retain(|&atom| domain.position(atom).is_none());
+                match new.is_empty() {
+                    true => layout.keys[at].clone(),
+                    false => Key::Finite(self.domain([&domain.atoms[..], &new].concat())),
+                }
             });
             let keys = keys.collect_vec();
             let mut values = cells.into_iter().map(|cell| cell.1).collect_vec();
@@ -92,43 +104,130 @@ impl Lowerer<'_> {
                 Val::Table(table) => self.table_cell(table, 0),
                 _ => whole,
             });
-            (keys, self.codec_holding(&values))
+            (
+                keys,
+                [None, Some(MARGIN)].map(|margin| self.codec_holding(&values, margin)),
+            )
         } else {
             let mut parts = vec![whole];
             for (keys, value) in &contents {
                 parts.push(self.under_keys(keys, value));
             }
             let upper = self.union_of(parts[0].arity(), &parts);
-            (Vec::new(), self.set_codec(&upper))
+            let codec = self.set_codec(&upper);
+            (Vec::new(), [codec.clone(), codec])
         };
         let shape = (variable, keys, codec);
         if let Some(known) = self.widening.layouts.get(&shape) {
             return known.clone();
         }
         let name = self.model.name(variable);
-        let wider = self.new_layout(name, shape.1.clone(), shape.2.clone(), Role::State);
+        let mut wider = self.new_layout(name, shape.1.clone(), near, Role::State);
+        wider.codec = shape.2.clone().into();
         self.widening.layouts.insert(shape, wider.clone());
         wider
     }
 
-    /// A codec for any one atom of `values`, or for none if one may be empty. The last shows of which kind.
-    fn codec_holding(&mut self, values: &[Val]) -> Codec {
+    /// A codec for any one atom of `values`, or for none if one may be empty. The last is as declared,
+    /// and numbers go at most `margin` beyond it.
+    fn codec_holding(&mut self, values: &[Val], margin: Option<i128>) -> Codec {
         let optional = values.iter().any(|it| self.is_some(it) != NodeId::TRUE);
         let Some(&Val::Record { id, .. }) = values.last() else {
             let present = values.iter().filter(|value| !value.is_empty());
-            return self.scalar_codec(&present.unique().cloned().collect_vec(), optional);
+            let present = present.unique().cloned().collect_vec();
+            let Some(declared) = present.last().and_then(|last| self.span_of(last)) else {
+                return self.scalar_codec(&present, optional);
+            };
+            let spans = present.iter().filter_map(|value| {
+                let number = self.extreme(value, true);
+                self.span_of(&number)
+            });
+            let all = spans.fold(declared, Interval::hull);
+            let range = Interval::new(
+                all.lo
+                    .max(margin.map_or(i128::MIN, |it| declared.lo.saturating_sub(it))),
+                all.hi
+                    .min(margin.map_or(i128::MAX, |it| declared.hi.saturating_add(it))),
+            );
+            return Codec::Number {
+                range,
+                missing: None,
+            }
+            .optional_if(optional);
         };
         let model = self.model;
         let fields = model[id].fields.iter().enumerate().map(|(at, field)| {
             let own = values.iter().map(|value| self.record_field(id, at, value));
             let (own, arity) = (own.collect_vec(), field.bound.shape.arity().into());
             if arity == 1 && matches!(field.bound.mult, Mult::One | Mult::Lone) {
-                return self.codec_holding(&own);
+                return self.codec_holding(&own, margin);
             }
             let upper = self.union_of(arity, &own);
             self.set_codec(&upper)
         });
         Codec::Record(id, fields.collect()).optional_if(optional)
+    }
+
+    /// Lets the declared words of a widened variable follow the wider ones, of which only `cells`
+    /// change, if they are given.
+    pub fn update_declared(
+        &mut self,
+        variable: Stored,
+        cells: Option<Vec<NodeId>>,
+        effect: &mut Effect,
+    ) {
+        let (declared, wider) = (
+            self.widening.declared[&variable].0.clone(),
+            self.storage.layouts[&variable].clone(),
+        );
+        let mut view = StepView::new(0, &effect.updates);
+        let next = wider.vars.iter().map(|&var| {
+            let next = self.g.next(var);
+            view.apply(&mut self.g, next)
+        });
+        let next = next.collect_vec();
+        let Encoded { words, fits } = match cells.filter(|_| declared.keys == wider.keys) {
+            None => self.recoded(&wider, &next, &declared),
+            Some(cells) => {
+                let (mut words, mut fits) = (self.layout_words(&declared), Vec::new());
+                for index in cells {
+                    let index = view.apply(&mut self.g, index);
+                    let cell = next
+                        .iter()
+                        .map(|&array| self.g.read(array, index))
+                        .collect_vec();
+                    let content = self.decode(&wider.codec, &cell);
+                    let code = self.encode(&declared.codec, &content);
+                    for (array, word) in words.iter_mut().zip(code.words) {
+                        *array = self.g.write(*array, index, word);
+                    }
+                    fits.push(code.fits);
+                }
+                Encoded {
+                    words,
+                    fits: self.g.and(fits),
+                }
+            }
+        };
+        effect.updates.extend(declared.vars.into_iter().zip(words));
+        effect.fits_declared.push((variable, fits));
+    }
+
+    /// Replaces the words of the widened variables by what they are in terms of the declared ones.
+    pub fn narrowing(&mut self) -> Rewriter {
+        let mut rewriter = Rewriter::new(Mentions::STATE);
+        for (variable, (declared, _)) in self.widening.declared.clone() {
+            let wider = self.storage.layouts[&variable].clone();
+            if !self.widening.words.contains_key(&wider) {
+                let words = self.layout_words(&declared);
+                let words = self.recoded(&declared, &words, &wider).words;
+                self.widening.words.insert(wider.clone(), words);
+            }
+            for (&var, &value) in wider.vars.iter().zip(&self.widening.words[&wider]) {
+                rewriter.replace(self.g.var(var), value);
+            }
+        }
+        rewriter
     }
 
     /// The value that `words` have in the layout `from`, as words of `to`. Plain numbers are passed

@@ -33,8 +33,10 @@ enum Part {
 #[derive(Clone)]
 pub struct Effect {
     pub updates: Vec<(VarId, NodeId)>,
-    /// For each write, whether its place holds its content afterwards.
-    pub holds: Vec<NodeId>,
+    /// For each write, whether its content has a code in its place.
+    pub fits: Vec<NodeId>,
+    /// For each write, whether its place has that code afterwards.
+    pub kept: Vec<NodeId>,
     /// For each variable in a wider layout, whether its new value fits the declared one.
     pub fits_declared: Vec<(Stored, NodeId)>,
 }
@@ -44,7 +46,8 @@ impl Lowerer<'_> {
         let writes = body.writes.clone();
         let mut effect = Effect {
             updates: Vec::new(),
-            holds: vec![NodeId::TRUE; writes.len()],
+            fits: vec![NodeId::TRUE; writes.len()],
+            kept: vec![NodeId::TRUE; writes.len()],
             fits_declared: Vec::new(),
         };
         let is_free = |write: &Write| write.content.is_free();
@@ -61,6 +64,7 @@ impl Lowerer<'_> {
             .chain((0..writes.len()).filter(|&at| !is_free(&writes[at])))
             .sorted_by_key(|&at| writes[at].place.variable)
             .collect_vec();
+        let mut widened = Vec::new();
         for group in ordered.chunk_by(|&a, &b| writes[a].place.variable == writes[b].place.variable)
         {
             let variable = writes[group[0]].place.variable;
@@ -69,7 +73,7 @@ impl Lowerer<'_> {
             let mut patches = Vec::new();
             for &at in group {
                 let own = self.at(writes[at].span, |this| {
-                    this.patches(&layout, &writes[at], &mut effect.holds[at], body)
+                    this.patches(&layout, &writes[at], &mut effect.fits[at], body)
                 });
                 own.iter()
                     .for_each(|patch| self.apply(patch, writes[at].condition, &mut words));
@@ -80,11 +84,11 @@ impl Lowerer<'_> {
                     .iter()
                     .map(|patch| self.is_kept(patch, &words))
                     .collect_vec();
-                effect.holds[at] = self.g.and(kept.into_iter().chain([effect.holds[at]]));
+                effect.kept[at] = self.g.and(kept);
                 // No input can equal what an assignment set out of range.
                 if is_free(&writes[at]) && !self.widening.declared.contains_key(&variable) {
                     body.pins
-                        .push(self.g.implies(writes[at].condition, effect.holds[at]));
+                        .push(self.g.implies(writes[at].condition, effect.kept[at]));
                 }
             }
             if !matches!(*layout.codec, Codec::Set { .. })
@@ -99,29 +103,29 @@ impl Lowerer<'_> {
             effect
                 .updates
                 .extend(layout.vars.iter().copied().zip(words));
+            if self.widening.declared.contains_key(&variable) {
+                let cell = |patch: &Patch| match patch.part {
+                    Part::Cell(index) => Some(index),
+                    _ => None,
+                };
+                widened.push((
+                    variable,
+                    patches
+                        .iter()
+                        .flatten()
+                        .map(cell)
+                        .collect::<Option<Vec<_>>>(),
+                ));
+            }
         }
         self.resolve(&mut effect.updates, body);
-        self.update_declared(&mut effect);
+        for (variable, cells) in widened {
+            self.update_declared(variable, cells, &mut effect);
+        }
         effect
             .updates
             .retain(|&(var, value)| self.g[value].op != Op::Var(var));
         effect
-    }
-
-    /// Lets the declared words of each widened variable follow the wider ones.
-    fn update_declared(&mut self, effect: &mut Effect) {
-        for (variable, (declared, _)) in self.widening.declared.clone() {
-            let wider = self.storage.layouts[&variable].clone();
-            let mut view = StepView::new(0, &effect.updates);
-            let words = wider.vars.iter().map(|&var| {
-                let next = self.g.next(var);
-                view.apply(&mut self.g, next)
-            });
-            let words = words.collect_vec();
-            let Encoded { words, fits } = self.recoded(&wider, &words, &declared);
-            effect.updates.extend(declared.vars.into_iter().zip(words));
-            effect.fits_declared.push((variable, fits));
-        }
     }
 
     fn apply(&mut self, patch: &Patch, condition: NodeId, words: &mut [NodeId]) {
@@ -216,17 +220,26 @@ impl Lowerer<'_> {
         &mut self,
         layout: &Layout,
         write: &Write,
-        holds: &mut NodeId,
+        has_code: &mut NodeId,
         body: &mut Body,
     ) -> Vec<Patch> {
         if let (Content::Member(true), Some(element)) = (&write.content, &write.place.element)
             && !matches!(*layout.codec, Codec::Set { .. })
         {
-            return self.entry_patches(layout, &write.place.keys, element, holds);
+            return self.entry_patches(layout, &write.place.keys, element, has_code);
         }
         let parts = self.parts(layout, &write.place);
+        if let (&Content::Member(is_added), Some(element)) = (&write.content, &write.place.element)
+        {
+            *has_code = self.is_some(element);
+            if is_added && let Codec::Set { tuples, .. } = &*layout.codec {
+                let keys = write.place.keys.iter();
+                let room = keys.fold(Val::Matrix(tuples.clone()), |row, key| self.join(key, &row));
+                *has_code = self.subset(element, &room);
+            }
+        }
         let assigned = match &write.content {
-            Content::Assigned(value) => Some(self.assigned(layout, &write.place, value, holds)),
+            Content::Assigned(value) => Some(self.assigned(layout, &write.place, value, has_code)),
             _ => None,
         };
         let patches = parts.into_iter().map(|(part, condition)| {
@@ -260,7 +273,7 @@ impl Lowerer<'_> {
         layout: &Layout,
         keys: &[Val],
         entries: &Val,
-        holds: &mut NodeId,
+        has_code: &mut NodeId,
     ) -> Vec<Patch> {
         let mut patches = Vec::new();
         for (keys, content) in self.cells_of(keys.to_vec(), entries) {
@@ -275,7 +288,7 @@ impl Lowerer<'_> {
             };
             let condition = self.g.and([is_there, exists]);
             let fits = self.g.implies(condition, fits);
-            *holds = self.g.and([*holds, fits]);
+            *has_code = self.g.and([*has_code, fits]);
             patches.push(Patch {
                 part,
                 condition,
@@ -291,7 +304,7 @@ impl Lowerer<'_> {
         layout: &Layout,
         place: &Place,
         value: &Val,
-        holds: &mut NodeId,
+        has_code: &mut NodeId,
     ) -> (Vec<NodeId>, bool) {
         let is_cell = !place.keys.is_empty() && place.keys.len() == layout.keys.len();
         let Encoded { words, fits } = match is_cell {
@@ -319,7 +332,7 @@ impl Lowerer<'_> {
         } else {
             self.is_none(value)
         };
-        *holds = self.g.ite(exists, fits, nothing);
+        *has_code = self.g.ite(exists, fits, nothing);
         (words, !is_cell)
     }
 
