@@ -161,13 +161,9 @@ impl<'a> Lowerer<'a> {
             description: "this does not follow from the lemmas alone".into(),
         };
         let mut query = self.stretch(problem, premises, failure, NodeId::TRUE, site);
-        // An invariant is about finite paths, and a fact that forbids a state to repeat may end one.
-        let may_end = self
-            .rules_after(&[])
-            .iter()
-            .any(|rule| rule.1 != NodeId::TRUE);
+        // An invariant is about finite paths too, and lemmas about steps do not bear on their ends.
         if let QueryKind::Reach(reach) = &mut query
-            && may_end
+            && self.paths_may_end()
             && look_ahead(&self.g, failure) == 0
             && failure != fails
         {

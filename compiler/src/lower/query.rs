@@ -10,6 +10,7 @@ use super::Purpose;
 use super::lowerer::Lowerer;
 use super::premises::{Parts, Premises};
 use super::prime::BEYOND_A_STATE;
+use super::syntax::needs_whole_run;
 use super::temporal_form::{has_horizon, is_finitely_shown, is_liveness, look_ahead};
 
 use crate::diagnostic::Diagnostic;
@@ -18,8 +19,17 @@ use crate::model::{CommandKind, Counting, Expr, ExprKind, Quantifier, TemporalOp
 /// What a witness must satisfy besides the premises.
 struct Target {
     formula: NodeId,
-    /// Whether a finite path that settles the formula is a witness.
-    accepts_prefix: bool,
+    evidence: Evidence,
+}
+
+/// The least that a witness may be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Evidence {
+    /// A finite path that settles the formula.
+    Prefix,
+    /// A first state, if the formula speaks of no other.
+    StateOrRun,
+    Run,
 }
 
 impl Lowerer<'_> {
@@ -50,6 +60,9 @@ impl Lowerer<'_> {
             self.declare_poison();
         }
         let premises = self.premises();
+        // What folds away must not turn a question about runs into one about paths.
+        let needs_run = self.paths_may_end() && needs_whole_run(model, &command.body, !is_check);
+        let needed = needs_run.then_some(Evidence::Run);
         let mut problem = Problem::default();
         problem.query.kind = match purpose {
             Purpose::Explore => self.explore(&mut problem, &premises),
@@ -61,7 +74,7 @@ impl Lowerer<'_> {
                 &premises,
                 Target {
                     formula: NodeId::TRUE,
-                    accepts_prefix: false,
+                    evidence: needed.unwrap_or(Evidence::StateOrRun),
                 },
             ),
             Purpose::Condition => {
@@ -71,7 +84,7 @@ impl Lowerer<'_> {
                     &premises,
                     Target {
                         formula,
-                        accepts_prefix: true,
+                        evidence: Evidence::Prefix,
                     },
                 )
             }
@@ -80,14 +93,12 @@ impl Lowerer<'_> {
             }
             Purpose::Answer | Purpose::WithoutOverflow => {
                 let formula = self.assumed(&command.body, !is_check);
-                self.satisfy(
-                    &mut problem,
-                    &premises,
-                    Target {
-                        formula,
-                        accepts_prefix: is_check,
-                    },
-                )
+                let evidence = needed.unwrap_or(if is_check {
+                    Evidence::Prefix
+                } else {
+                    Evidence::StateOrRun
+                });
+                self.satisfy(&mut problem, &premises, Target { formula, evidence })
             }
         };
         if purpose == Purpose::WithoutOverflow && !self.overflow.is_possible {
@@ -201,7 +212,9 @@ impl Lowerer<'_> {
             return self.branching(problem, premises, target.formula);
         }
         self.sort_into(&mut wanted, target.formula, origin, false);
-        let is_timeless = wanted.is_about_first_state() && premises.other.temporal.is_empty();
+        let is_timeless = target.evidence != Evidence::Run
+            && wanted.is_about_first_state()
+            && premises.other.temporal.is_empty();
         if is_timeless && (model.has_transitions() || model.variables().next().is_none()) {
             [
                 &premises.guarded,
@@ -219,7 +232,7 @@ impl Lowerer<'_> {
         let is_finite =
             wanted.states.is_empty() && wanted.steps.is_empty() && is_finitely_shown(&self.g, rest);
         self.covers_system = wanted.first.is_empty();
-        if model.has_transitions() && target.accepts_prefix && is_finite {
+        if model.has_transitions() && target.evidence == Evidence::Prefix && is_finite {
             if let Some(bad) = self.bad_states(rest) {
                 let goal = self.install_paths(problem, premises, bad, false);
                 self.install(problem, &wanted, false);

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{Expr, ExprKind, FunctionId, LocalId, Model, TemporalOp};
+use crate::model::{
+    Expr, ExprKind, FunctionId, LocalId, Model, Quantifier, TemporalBinaryOp, TemporalOp,
+};
 
 /// What an expression contains, itself or through its callees.
 #[derive(Clone, Copy, Default)]
@@ -77,6 +79,31 @@ pub struct Syntax {
 
 pub fn address(expr: &Expr) -> usize {
     Arc::as_ptr(&expr.kind) as usize
+}
+
+/// Whether it may take a whole run to show that `formula` has the value `truth`, as for a true `always`.
+pub fn needs_whole_run(model: &Model, formula: &Expr, truth: bool) -> bool {
+    use ExprKind::*;
+    let (mut pending, mut seen) = (vec![(formula, truth)], FxHashSet::default());
+    while let Some((expr, truth)) = pending.pop() {
+        let operands = expr.kind.operands().into_iter();
+        match (&*expr.kind, truth) {
+            _ if !seen.insert((address(expr), truth)) => {}
+            (
+                Temporal(TemporalOp::Always, _) | TemporalBinary(TemporalBinaryOp::Releases, ..),
+                true,
+            )
+            | (
+                Temporal(TemporalOp::Eventually, _) | TemporalBinary(TemporalBinaryOp::Until, ..),
+                false,
+            ) => return true,
+            (Not(inner) | Quantified(Quantifier::No, _, inner), _) => pending.push((inner, !truth)),
+            (Implies(test, then), _) => pending.extend([(test, !truth), (then, truth)]),
+            (Call(function, _), _) => pending.push((&model[*function].body, truth)),
+            _ => pending.extend(operands.map(|operand| (operand, truth))),
+        }
+    }
+    false
 }
 
 impl Syntax {

@@ -79,7 +79,13 @@ impl Lowerer<'_> {
                     .for_each(|patch| self.apply(patch, writes[at].condition, &mut words));
                 patches.push(own);
             }
-            for (&at, own) in group.iter().zip(&patches) {
+            for (position, (&at, own)) in group.iter().zip(&patches).enumerate() {
+                // Elements that are all put in, or all taken out, do not disturb each other.
+                if let (Content::Member(is_added), Codec::Set { .. }) = (&writes[at].content, &*layout.codec)
+                    && group[position..].iter().all(|&later| matches!(writes[later].content, Content::Member(too) if too == *is_added))
+                {
+                    continue;
+                }
                 let kept = own
                     .iter()
                     .map(|patch| self.is_kept(patch, &words))
