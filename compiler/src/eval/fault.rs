@@ -238,12 +238,17 @@ impl<'m> Evaluator<'m> {
             .filter(is_set)
             .map(|it| it.place.variable)
             .collect();
+        let is_emptied = |variable| {
+            writes
+                .iter()
+                .any(|it| it.place.variable == variable && matches!(it.content, Content::Empty))
+        };
         let mut dependants = Vec::new();
         for free in writes
             .iter()
             .map(|it| it.place.variable)
             .unique()
-            .filter(|it| !set.contains(it))
+            .filter(|&it| !set.contains(&it) && !is_emptied(it))
         {
             let names = self.model.names_in_declaration(free);
             let columns = names

@@ -375,7 +375,7 @@ impl Lowerer<'_> {
         demand
     }
 
-    /// Several cells may share a content out among them, but each gets all of one that is out of range.
+    /// Several cells may share a content out among them, but each may get all of one that is out of range.
     fn spread_strays(&mut self, write: &Write, body: &mut Body) -> Vec<Demand> {
         let choices = write.place.keys.iter().map(|key| match key.is_scalar() {
             true => vec![(key.clone(), NodeId::TRUE)],
@@ -397,8 +397,15 @@ impl Lowerer<'_> {
             cells.push(own);
         }
         let (strays, mut demands) = (self.g.or(strays), Vec::new());
-        for mut own in cells.into_iter().filter(|_| strays != NodeId::FALSE) {
-            own.condition = self.g.and([write.condition, own.condition, strays]);
+        if strays == NodeId::FALSE {
+            return demands;
+        }
+        let is_spread = self.input(body, "spread", Sort::Bool, Interval::BIT);
+        let (is_spread, may_spread) =
+            (self.g.var(is_spread), self.g.and([write.condition, strays]));
+        body.pins.push(self.g.implies(is_spread, may_spread));
+        for mut own in cells {
+            own.condition = self.g.and([own.condition, is_spread]);
             let (written, none) = (
                 Demand::Assignment(body.writes.len()),
                 Demand::Known(NodeId::TRUE),

@@ -13,6 +13,9 @@ use crate::model::{Mult, RecordId, SigId};
 /// A known range `0..2^n - 1` of at least this many bits is held as a machine word.
 const NARROWEST_WORD: u32 = 16;
 
+/// A number with at most this many values has them listed, which leaves out those that it never has.
+const MOST_LISTED_VALUES: u128 = 64;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Codec {
     Bool,
@@ -122,7 +125,11 @@ impl Lowerer<'_> {
             });
             return wrapped(Codec::Record(id, fields.collect()));
         }
-        let spans: Option<Vec<Interval>> = sets.iter().map(|set| self.span_of(set)).collect();
+        let span = |set: &Val| {
+            let span = self.span_of(set)?;
+            (matches!(set, Val::Range { .. }) || span.size() > MOST_LISTED_VALUES).then_some(span)
+        };
+        let spans: Option<Vec<Interval>> = sets.iter().map(span).collect();
         let range = match spans.and_then(|spans| spans.into_iter().reduce(Interval::hull)) {
             Some(range) => range,
             None => {
