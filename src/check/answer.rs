@@ -31,7 +31,8 @@ pub(super) fn may_fault(problem: &Problem, fault_reachable: Option<bool>) -> boo
     problem.actions.is_empty() || (has_faults && fault_reachable != Some(false))
 }
 
-/// Whether a witness claims that some path does not exist, as the failure of a `can` does.
+/// Whether a witness may rest on a path's not existing, as the failure of a `can` does. Under
+/// fairness, a missing step also decides which runs there are.
 fn denies_paths(problem: &Problem) -> bool {
     let graph = &problem.graph;
     let negative = |id: NodeId| match graph[id].op {
@@ -40,7 +41,8 @@ fn denies_paths(problem: &Problem) -> bool {
     };
     let is_game = |fixpoint: &Fixpoint| matches!(fixpoint.modality, Modality::Force { .. });
     !problem.fixpoints.is_empty()
-        && (problem.fixpoints.iter().any(is_game)
+        && (!problem.fairness.is_empty()
+            || problem.fixpoints.iter().any(is_game)
             || graph.cone(problem.roots()).into_iter().any(negative))
 }
 

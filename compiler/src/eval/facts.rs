@@ -103,7 +103,11 @@ impl<'m> Evaluator<'m> {
         let part = (expr, at.env.clone());
         match (always, is_temporal) {
             (false, false) => rules.first_state.push(part),
-            (true, _) if traits.intersects(Traits::FUTURE | Traits::PAST | Traits::BRANCHING) => {
+            (true, _)
+                if traits.intersects(
+                    Traits::FUTURE | Traits::PAST | Traits::BRANCHING | Traits::TAKEN,
+                ) =>
+            {
                 rules.others.push((part, true))
             }
             (true, false) => rules.every_state.push(part),

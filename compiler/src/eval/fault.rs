@@ -28,42 +28,57 @@ impl<'m> Evaluator<'m> {
         start: &Path,
         breaks_declarations: bool,
     ) -> Eval<Option<Fault>> {
-        let (env, unknown) = (Env::default(), &start.states[1].values);
-        let dependants = self.free_dependants(
-            &plan.writes,
-            At {
-                path: start,
-                time: 0,
-                env: &env,
-            },
-        )?;
+        let sources = self.sources_of_declarations(&plan.writes, start)?;
         // Free cells take only declared values, so a fault in several cells at once is sought apart.
         let spread = self.cell_by_cell(&plan.writes, start)?;
-        let plain = (breaks_declarations || !dependants.is_empty()).then_some(&plan.writes);
-        let pending = self
-            .variables
-            .iter()
-            .copied()
-            .filter(|it| !dependants.contains(it))
-            .collect_vec();
+        let plain = (breaks_declarations || !sources.is_empty()).then_some(&plan.writes);
         let mut found = None;
-        for writes in plain.into_iter().chain(&spread) {
-            let job = Job { writes, ..*job };
-            for values in self.choices_for(&dependants, &job, unknown)? {
-                let flow = self.complete(&job, values, &pending, &mut |path| {
+        let mut seek = |job: &Job<'_, 'm>| {
+            self.complete(
+                job,
+                start.states[1].values.clone(),
+                &self.variables,
+                &mut |path| {
                     found = self.fault(plan, path)?;
                     Ok(if found.is_some() {
                         Break(())
                     } else {
                         Continue(())
                     })
-                })?;
-                if flow.is_break() {
-                    return Ok(found);
+                },
+            )
+        };
+        for writes in plain.into_iter().chain(&spread) {
+            let job = Job { writes, ..*job };
+            let flow = match sources[..] {
+                [] => seek(&job)?,
+                // A free choice is one that the declaration allows in some state.
+                _ => {
+                    let writes =
+                        unassigned(sources.iter().copied().map(Place::whole)).collect_vec();
+                    let any = Job {
+                        writes: &writes,
+                        formulas: &[],
+                        ..job
+                    };
+                    self.complete(
+                        &any,
+                        start.states[1].values.clone(),
+                        &self.variables,
+                        &mut |some| {
+                            seek(&Job {
+                                declared_in: Some(some),
+                                ..job
+                            })
+                        },
+                    )?
                 }
+            };
+            if flow.is_break() {
+                break;
             }
         }
-        Ok(None)
+        Ok(found)
     }
 
     /// The first write of `plan` that is out of range, unless the step is ruled out apart from that.
@@ -77,7 +92,7 @@ impl<'m> Evaluator<'m> {
             && self.all(&plan.tests, |((test, env), truth)| {
                 Ok(self.holds(test, at(env))? == *truth)
             })?
-            && self.keeps_other_rules(&faults, path)?
+            && self.keeps_other_rules(&faults, &plan.writes, path)?
             && self.body_allows(&path.moves[0], path)?;
         Ok(faults.into_iter().next().filter(|_| is_fault))
     }
@@ -131,7 +146,7 @@ impl<'m> Evaluator<'m> {
     }
 
     /// Whether the step keeps the declarations and facts that speak of no variable in `faults`.
-    fn keeps_other_rules(&self, faults: &[Fault], path: &Path) -> Eval<bool> {
+    fn keeps_other_rules(&self, faults: &[Fault], writes: &[Write<'m>], path: &Path) -> Eval<bool> {
         let model = self.model;
         let env = Env::default();
         let outside = Path {
@@ -148,6 +163,7 @@ impl<'m> Evaluator<'m> {
         for stored in self.stored_names() {
             let is_kept = match binds(model.names_in_declaration(stored)) {
                 true => self.breach_of(stored, at(1))?.is_none(),
+                false if !self.gains_only_declared(stored, writes, path)? => false,
                 false if model.is_function(stored) => {
                     let value = self.read(stored, at(1))?;
                     value.rows().map(|row| &row[..row.len() - 1]).all_unique()
@@ -228,80 +244,66 @@ impl<'m> Evaluator<'m> {
         Ok((Region::Listed(atoms), is_constant && has_numbers))
     }
 
-    /// The variables that `writes` leave free, and that are declared in terms of another which they
-    /// may take out of range. Such a variable has any value that it could have in some state.
-    fn free_dependants(&self, writes: &[Write<'m>], at: At<'_, 'm>) -> Eval<Vec<Stored>> {
-        let is_set =
-            |write: &&Write| matches!(write.content, Content::Assigned(..) | Content::Full(_));
-        let set: BTreeSet<Stored> = writes
-            .iter()
-            .filter(is_set)
-            .map(|it| it.place.variable)
-            .collect();
-        let is_emptied = |variable| {
-            writes
-                .iter()
-                .any(|it| it.place.variable == variable && matches!(it.content, Content::Empty))
+    /// The variables that the declarations of the written ones speak of, if `writes` may take one of
+    /// them out of range.
+    fn sources_of_declarations(&self, writes: &[Write<'m>], start: &Path) -> Eval<Vec<Stored>> {
+        let (model, env) = (self.model, Env::default());
+        let others = |own| {
+            model
+                .names_in_declaration(own)
+                .into_iter()
+                .filter(move |&it| it != own)
         };
-        let mut dependants = Vec::new();
-        for free in writes
+        let sources = writes
             .iter()
             .map(|it| it.place.variable)
             .unique()
-            .filter(|&it| !set.contains(&it) && !is_emptied(it))
-        {
-            let names = self.model.names_in_declaration(free);
-            let columns = names
-                .intersection(&set)
-                .flat_map(|&it| self.model.columns(it));
-            let may_stray = |column| Ok(if_known(self.extent(column, at))?.is_none_or(|it| it.1));
-            dependants.extend(self.any(columns, may_stray)?.then_some(free));
-        }
-        Ok(dependants)
-    }
-
-    /// Each choice for `dependants` that the job's writes allow, for some value of what they depend on.
-    fn choices_for(
-        &self,
-        dependants: &[Stored],
-        job: &Job<'_, 'm>,
-        unknown: &[Option<Rel>],
-    ) -> Eval<Vec<Vec<Option<Rel>>>> {
-        let names = dependants
-            .iter()
-            .flat_map(|&it| self.model.names_in_declaration(it));
-        let sources = names.filter(|it| self.model.is_variable(*it) && !dependants.contains(it));
-        let own = job
-            .writes
-            .iter()
-            .filter(|it| dependants.contains(&it.place.variable));
-        let places = sources
-            .unique()
-            .map(Place::whole)
-            .chain(own.map(|it| it.place.clone()));
-        let writes = unassigned(places).collect_vec();
-        let pending = writes
-            .iter()
-            .map(|it| it.place.variable)
+            .flat_map(others);
+        let sources = sources
+            .filter(|&it| model.is_variable(it))
             .unique()
             .collect_vec();
-        let (job, mut choices) = (
-            Job {
-                writes: &writes,
-                formulas: &[],
-                ..*job
-            },
-            Vec::new(),
-        );
-        let _ = self.complete(&job, unknown.to_vec(), &pending, &mut |path| {
-            let mut values = unknown.to_vec();
-            for slot in dependants.iter().map(|&it| self.slot(it)) {
-                values[slot].clone_from(&path.states[1].values[slot]);
+        let set = writes.iter().filter(|write| {
+            sources.contains(&write.place.variable)
+                && matches!(write.content, Content::Assigned(..) | Content::Full(_))
+        });
+        let at = At {
+            path: start,
+            time: 0,
+            env: &env,
+        };
+        let may_stray = self.any(
+            set.flat_map(|it| model.columns(it.place.variable)),
+            |column| Ok(if_known(self.extent(column, at))?.is_none_or(|it| it.1)),
+        )?;
+        Ok(if may_stray { sources } else { Vec::new() })
+    }
+
+    /// Whether each row that `variable` gains is in its declaration, or was put there by `writes`.
+    fn gains_only_declared(
+        &self,
+        variable: Stored,
+        writes: &[Write<'m>],
+        path: &Path,
+    ) -> Eval<bool> {
+        let (at, nothing) = (|time, env| At { path, time, env }, Env::default());
+        let mut gained = self
+            .read(variable, at(1, &nothing))?
+            .difference(&self.read(variable, at(0, &nothing))?);
+        for Write { place, content } in writes.iter().filter(|it| it.place.variable == variable) {
+            if matches!(content, Content::Assigned(..) | Content::Full(_)) {
+                gained = gained.filter(|row| !place.covers(row));
             }
-            choices.push(values);
-            Ok(Continue(()))
+        }
+        self.declared(variable, at(1, &nothing), &mut |owner, domain| {
+            let is_declared = |row: &[Id]| {
+                row.strip_prefix(owner)
+                    .is_some_and(|rest| domain.rows.contains(&self.atoms, rest))
+            };
+            gained = gained.filter(|row| !is_declared(row));
+            Ok(())
         })?;
-        Ok(choices.into_iter().unique().collect())
+        Ok(gained.is_empty())
     }
 
     fn has_stray_field(&self, atom: Id, at: At<'_, 'm>) -> Eval<bool> {

@@ -29,6 +29,8 @@ pub struct Job<'a, 'm> {
     pub writes: &'a [Write<'m>],
     /// A partial state that makes one of these false is given up.
     pub formulas: &'a [Closed<'m>],
+    /// A path in whose last state the declarations are read, if not in the proposed one.
+    pub declared_in: Option<&'a Path>,
 }
 
 /// Gets a path that ends in the proposed state.
@@ -146,7 +148,9 @@ impl<'m> Evaluator<'m> {
             let cell = place.prefixes().exactly_one().ok();
             let at = |env| At { path, time: 0, env };
             match (content, cell, &place.elements) {
-                (Content::Assigned(expr, env, _) | Content::Equal(expr, env), Some(cell), _) => {
+                (Content::Assigned(expr, env, _) | Content::Equal(expr, env), Some(cell), _)
+                    if job.declared_in.is_none() || matches!(content, Content::Assigned(..)) =>
+                {
                     match if_known(self.value(expr, at(env)))? {
                         Some(value) => assigned.settle(cell, &value),
                         // What is assigned may be out of range, so its source is chosen first.
@@ -231,7 +235,7 @@ impl<'m> Evaluator<'m> {
         self.declared(
             stored,
             At {
-                path,
+                path: job.declared_in.unwrap_or(path),
                 time: path.states.len() - 1,
                 env: &Env::default(),
             },
@@ -293,6 +297,7 @@ impl<'m> Evaluator<'m> {
             step: None,
             writes: &[],
             formulas: &[],
+            declared_in: None,
         };
         self.deal_atoms(&fixed_sigs, &mut self.no_values(), &mut |values| {
             let path = self.job_path(&blank, values.to_vec());

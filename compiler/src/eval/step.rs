@@ -246,6 +246,7 @@ impl<'m> Evaluator<'m> {
                 step: Some((from, step)),
                 writes: &plan.writes,
                 formulas: &formulas,
+                declared_in: None,
             };
             let mut breaks_declarations = false;
             let flow = self.complete(&job, unknown.clone(), &self.variables, &mut |path| {

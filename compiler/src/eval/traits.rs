@@ -30,6 +30,8 @@ bitflags! {
         const HEAVY = 1 << 6;
         /// May be far too large to list.
         const WIDE = 1 << 7;
+        /// Asks which step is taken.
+        const TAKEN = 1 << 8;
 
         const TEMPORAL = Self::NEXT.bits() | Self::FUTURE.bits() | Self::PAST.bits();
     }
@@ -229,7 +231,8 @@ impl<'m> Evaluator<'m> {
             }
             Range(..) | Words(_) | Ints | Binary(BinaryOp::Product, ..) => Traits::WIDE,
             Records(_) => Traits::WIDE | Traits::RIGID,
-            Prime(_) | Taken(..) | Step(..) | Temporal(TemporalOp::After, _) => Traits::NEXT,
+            Prime(_) | Step(..) | Temporal(TemporalOp::After, _) => Traits::NEXT,
+            Taken(..) => Traits::NEXT | Traits::TAKEN,
             Temporal(TemporalOp::Always | TemporalOp::Eventually, _)
             | TemporalBinary(TemporalBinaryOp::Until | TemporalBinaryOp::Releases, ..)
             | Within(..) => Traits::FUTURE,

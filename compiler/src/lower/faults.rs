@@ -48,7 +48,10 @@ struct Trial {
 impl Lowerer<'_> {
     pub fn faults(&mut self, id: TransitionId, case: &Case, attempt: &Attempt) -> Option<Faults> {
         let strays = self.strays_of(attempt);
-        if self.has_failed() || strays.iter().all(|&strays| strays == NodeId::FALSE) {
+        let overfull = self.overfull_dependants(attempt);
+        if self.has_failed()
+            || overfull.is_empty() && strays.iter().all(|&strays| strays == NodeId::FALSE)
+        {
             return None;
         }
         let mut trial = Trial {
@@ -71,7 +74,7 @@ impl Lowerer<'_> {
                 .iter()
                 .all(|(&variable, ways)| self.needs_no_room(variable, ways, &trial))
         {
-            self.with_room(id, case, &mut trial);
+            self.with_room(id, case, &overfull, &mut trial);
         }
         Some(self.faults_of(trial))
     }
@@ -117,6 +120,20 @@ impl Lowerer<'_> {
             && own.iter().all(|it| is_plain(self, &it.0))
     }
 
+    /// The variables that may be given more than their words hold, and may pass that on to a
+    /// variable which their declaration speaks of.
+    fn overfull_dependants(&self, Attempt { body, effect, .. }: &Attempt) -> Vec<Stored> {
+        let written = || body.writes.iter().map(|write| write.place.variable);
+        let passes_on = |own: &Stored| {
+            let names = &self.system.subjects.of_declaration[own];
+            written().any(|other| other != *own && names.contains(&other))
+        };
+        let overfull = written()
+            .zip(&effect.fits)
+            .filter(|it| body.reads_next && *it.1 != NodeId::TRUE);
+        overfull.map(|it| it.0).unique().filter(passes_on).collect()
+    }
+
     fn strays_of(&mut self, attempt: &Attempt) -> Vec<NodeId> {
         let mut view = StepView::new(0, &attempt.effect.updates);
         let strays = attempt.body.writes.iter().map(|write| {
@@ -129,12 +146,16 @@ impl Lowerer<'_> {
 
     /// Reads the body again until each variable that goes out of range has room for its value. What
     /// one such value leads to may take another out of range, so each round can settle one more.
-    fn with_room(&mut self, id: TransitionId, case: &Case, trial: &mut Trial) {
+    fn with_room(&mut self, id: TransitionId, case: &Case, overfull: &[Stored], trial: &mut Trial) {
         let (mut wider, mut writes) = (Wider::new(), Vec::new());
         for _ in 0..=self.model.variables().count() {
             writes.extend(trial.writes.iter().map(|write| write.0.clone()));
             let mut next = wider.clone();
-            for variable in self.unbound(trial).into_keys() {
+            for variable in self
+                .unbound(trial)
+                .into_keys()
+                .chain(overfull.iter().copied())
+            {
                 let own = writes
                     .iter()
                     .filter(|write| write.place.variable == variable);
@@ -160,15 +181,17 @@ impl Lowerer<'_> {
     fn wide_trial(&mut self, id: TransitionId, case: &Case) -> Option<Trial> {
         let attempt = self.attempt(id, case)?;
         let strays = self.strays_of(&attempt);
-        let holds = self.is_met(&attempt, &attempt.effect);
+        let mut parts = vec![self.is_met(&attempt, &attempt.effect)];
+        for variable in self.widening.declared.keys().copied().collect_vec() {
+            parts.push(self.gains_only_declared(variable, &attempt.body.writes));
+        }
         let mut trial = Trial {
-            holds,
+            holds: NodeId::TRUE,
             writes: attempt.body.writes.into_iter().zip(strays).collect(),
             inputs: attempt.body.inputs,
             updates: attempt.effect.updates,
         };
         let (strays, mut rewriter) = (self.unbound(&trial), self.narrowing());
-        let mut parts = vec![holds];
         for (variable, fits) in attempt.effect.fits_declared {
             let strays = strays.get(&variable).into_iter().flatten().copied();
             parts.push(self.g.or(strays.chain([fits])));
@@ -238,6 +261,9 @@ impl Lowerer<'_> {
 
     /// Notes what `fact` speaks of. It has the sites from `first` on, but for those of declarations.
     pub fn note_fact(&mut self, fact: &Expr, first: usize) {
+        if !self.model.has_transitions() {
+            return;
+        }
         let names = Arc::new(self.model.names_in([fact]));
         for site in first..self.sites.len() {
             let known = self.system.subjects.of_rule.entry(Origin(site as u32));

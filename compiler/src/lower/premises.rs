@@ -108,20 +108,6 @@ impl Lowerer<'_> {
         }
     }
 
-    /// As [`Self::add_fact`], for the guards of transitions. A line with a prime is about steps, whatever
-    /// folds away: what it says of single states is a fact of its own.
-    fn add_guarding_fact(&mut self, parts: &mut Parts, fact: &Expr, description: &str) {
-        let first = self.sites.len();
-        for line in lines(fact) {
-            let known = parts.states.len();
-            self.add_line(parts, line, description);
-            if self.syntax.summary(self.model, line).traits.looks_ahead {
-                parts.steps.extend(parts.states.drain(known..));
-            }
-        }
-        self.note_fact(fact, first);
-    }
-
     fn add_line(&mut self, parts: &mut Parts, fact: &Expr, description: &str) {
         let formula = self.assumed(fact, true);
         if self.g.mentions(formula, Mentions::LABEL) {
@@ -138,22 +124,26 @@ impl Lowerer<'_> {
     /// The declarations, the facts, the `init` blocks and the lemmas.
     pub fn premises(&mut self) -> Premises {
         let (model, mut premises) = (self.model, Premises::default());
-        let (late, early): (Vec<_>, Vec<_>) = model.facts.iter().partition(|fact| {
-            self.syntax
-                .summary(model, &fact.body)
-                .traits
-                .asks_about_actions
-        });
         let describe = |name: &Option<String>| {
             name.as_ref()
                 .map_or("a fact".to_string(), |name| format!("the fact `{name}`"))
         };
-        let mut facts = Parts::default();
-        for fact in early {
-            match model.has_transitions() {
-                true => self.add_guarding_fact(&mut facts, &fact.body, &describe(&fact.name)),
-                false => self.add_fact(&mut facts, &fact.body, &describe(&fact.name)),
+        let (mut facts, mut late) = (Parts::default(), Vec::new());
+        for fact in &model.facts {
+            let (first, description) = (self.sites.len(), describe(&fact.name));
+            for line in lines(&fact.body) {
+                let (traits, known) = (self.syntax.summary(model, line).traits, facts.states.len());
+                if traits.asks_about_actions {
+                    late.push((line, description.clone()));
+                    continue;
+                }
+                self.add_line(&mut facts, line, &description);
+                // It is about steps whatever folds away: what it says of single states is a fact of its own.
+                if traits.looks_ahead && model.has_transitions() {
+                    facts.steps.extend(facts.states.drain(known..));
+                }
             }
+            self.note_fact(&fact.body, first);
         }
         let states: FxHashSet<NodeId> = facts.states.iter().map(|it| it.formula).collect();
         facts.steps.retain(|it| !states.contains(&it.formula));
@@ -178,8 +168,9 @@ impl Lowerer<'_> {
             self.refuse_unwritten(&tied);
         }
         premises.other = declared;
-        late.into_iter()
-            .for_each(|fact| self.add_fact(&mut premises.other, &fact.body, &describe(&fact.name)));
+        for (line, description) in late {
+            self.add_line(&mut premises.other, line, &description);
+        }
         match &self.command.from {
             Some(from) => self.add_fact(&mut premises.other, from, "the command's `from`"),
             None => model

@@ -116,6 +116,42 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Whether each tuple that `variable` gains is in its columns, or was put there by `writes`.
+    pub fn gains_only_declared(&mut self, variable: Stored, writes: &[Write]) -> NodeId {
+        let groups = self.with_updates(None, |this| this.extents_of(variable));
+        let mut own = writes.iter().filter(|it| it.place.variable == variable);
+        let are_known = groups
+            .iter()
+            .flatten()
+            .all(|it| matches!(it.atoms, Val::Records(_)) || self.is_known(&it.atoms));
+        if are_known && groups.len() == 1 || !own.any(|it| it.content.is_free()) {
+            return NodeId::TRUE;
+        }
+        let before = self.stored(variable);
+        let after = self.with_updates(None, |this| this.primed(&before));
+        let gains = self.filtered(&after, |this, tuple| {
+            let mut reasons = vec![this.holds_tuple(&before, tuple)];
+            for columns in groups.iter() {
+                let inside = columns
+                    .iter()
+                    .zip(tuple)
+                    .map(|(it, &atom)| this.holds_atom(&it.atoms, atom));
+                let inside = inside.collect_vec();
+                reasons.push(this.g.and(inside));
+            }
+            for write in writes
+                .iter()
+                .filter(|it| it.place.variable == variable && !it.content.is_free())
+            {
+                let covered = this.covers(&write.place, tuple);
+                reasons.push(this.g.and([write.condition, covered]));
+            }
+            let is_allowed = this.g.or(reasons);
+            this.g.not(is_allowed)
+        });
+        self.is_none(&gains)
+    }
+
     /// Whether `write`, if it is carried out, is out of range. Its keys are scalars.
     pub fn strays(&mut self, write: &Write) -> NodeId {
         let Place {

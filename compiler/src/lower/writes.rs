@@ -170,7 +170,7 @@ impl Lowerer<'_> {
     }
 
     /// Whether the place includes this tuple, or the cell with this key.
-    fn covers(&mut self, place: &Place, tuple: &[AtomId]) -> NodeId {
+    pub fn covers(&mut self, place: &Place, tuple: &[AtomId]) -> NodeId {
         let mut parts = place
             .keys
             .iter()

@@ -11,7 +11,7 @@
 //!
 //! A step is a fault if it assigns or adds such a tuple, its body holds with that very tuple in
 //! place, functions stay functions, and it keeps each declaration and `always` fact that does not
-//! speak of such a variable.
+//! speak of such a variable. What the body leaves free stays within its columns.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -20,13 +20,18 @@ pub fn add_implied_facts(model: &mut Model) {
     }
     let implied = model.facts.iter().filter_map(|fact| {
         let mut weakening = Weakening::new(model);
-        let looks_ahead = |kind: &ExprKind| {
+        let is_about_steps = |kind: &ExprKind| {
             matches!(
                 kind,
-                ExprKind::Prime(_) | ExprKind::Step(..) | ExprKind::Temporal(TemporalOp::After, _)
+                ExprKind::Prime(_)
+                    | ExprKind::Step(..)
+                    | ExprKind::Taken(..)
+                    | ExprKind::Enabled(..)
+                    | ExprKind::Deadlock
+                    | ExprKind::Temporal(TemporalOp::After, _)
             )
         };
-        weakening.has(&fact.body, looks_ahead).then_some(())?;
+        weakening.has(&fact.body, is_about_steps).then_some(())?;
         let body = weakening.at_start(&fact.body)?;
         Some(Fact {
             body,

@@ -90,6 +90,18 @@ fn spans_runs(kind: &ExprKind) -> bool {
     )
 }
 
+/// Whether a fact with this may say more than which single steps there are.
+fn limits_runs(kind: &ExprKind) -> bool {
+    fn is_primed(expr: &Expr) -> bool {
+        matches!(*expr.kind, ExprKind::Prime(_)) || expr.kind.operands().into_iter().any(is_primed)
+    }
+    match kind {
+        ExprKind::Taken(..) | ExprKind::Enabled(..) | ExprKind::Deadlock => true,
+        ExprKind::Let(_, value, _) => is_primed(value),
+        _ => false,
+    }
+}
+
 fn is_temporal(kind: &ExprKind) -> bool {
     spans_runs(kind)
         || matches!(
@@ -132,7 +144,9 @@ impl<'m> Brute<'m> {
         }
         self.explore()?;
         let is_simple = |fact: &Fact| match under_always(&fact.body) {
-            Some(inner) => !mentions(model, inner, spans_runs),
+            Some(inner) => {
+                !mentions(model, inner, spans_runs) && !mentions(model, inner, limits_runs)
+            }
             None => !mentions(model, &fact.body, is_temporal),
         };
         if !model.facts.iter().all(is_simple) {

@@ -147,6 +147,10 @@ impl<'m> Brute<'m> {
         if self.command.moves.is_some() && mentions(self.model, &self.command.body, counts_moves) {
             return None;
         }
+        // A lasso does not say after how many moves its goal is meant.
+        if self.command.kind == CommandKind::Reach && self.bounds(&self.command.moves).0 > 0 {
+            return None;
+        }
         let (_, most) = self.bounds(&self.command.steps);
         let mut paths: Vec<(Vec<usize>, Vec<Step>)> = (0..self.starts)
             .map(|state| (vec![state], Vec::new()))
