@@ -40,7 +40,11 @@ fn denies_paths(problem: &Problem) -> bool {
         _ => graph.mentions(id, Mentions::LABEL),
     };
     let is_game = |fixpoint: &Fixpoint| matches!(fixpoint.modality, Modality::Force { .. });
-    !problem.fixpoints.is_empty()
+    // One that only says that a run goes on is there for the facts' sake.
+    problem
+        .fixpoints
+        .iter()
+        .any(|it| it.modality != Modality::Always(NodeId::TRUE))
         && (!problem.fairness.is_empty()
             || problem.fixpoints.iter().any(is_game)
             || graph.cone(problem.roots()).into_iter().any(negative))

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::env::{At, Env};
 use super::logic::if_known;
-use super::path::{Path, Snapshot, Time};
+use super::path::{Move, Path, Snapshot, Time};
 use super::traits::Traits;
 use super::{Eval, Evaluator};
 use crate::model::{Expr, ExprKind, Quantifier, TemporalOp};
@@ -19,6 +19,8 @@ pub struct Rules<'m> {
     pub first_state: Vec<Closed<'m>>,
     pub every_state: Vec<Closed<'m>>,
     pub every_step: Vec<Closed<'m>>,
+    /// Those about every step that ask which one is taken. They do not change what is enabled.
+    pub every_choice: Vec<Closed<'m>>,
     /// Those that restrict runs in a way that a single step cannot show, and whether each stands
     /// under `always`.
     pub others: Vec<(Closed<'m>, bool)>,
@@ -103,14 +105,11 @@ impl<'m> Evaluator<'m> {
         let part = (expr, at.env.clone());
         match (always, is_temporal) {
             (false, false) => rules.first_state.push(part),
-            (true, _)
-                if traits.intersects(
-                    Traits::FUTURE | Traits::PAST | Traits::BRANCHING | Traits::TAKEN,
-                ) =>
-            {
+            (true, _) if traits.intersects(Traits::FUTURE | Traits::PAST | Traits::BRANCHING) => {
                 rules.others.push((part, true))
             }
             (true, false) => rules.every_state.push(part),
+            (true, true) if traits.contains(Traits::TAKEN) => rules.every_choice.push(part),
             (true, true) => rules.every_step.push(part),
             (false, true) => rules.others.push((part, false)),
         }
@@ -126,6 +125,7 @@ impl<'m> Evaluator<'m> {
             .every_state
             .iter()
             .chain(&rules.every_step)
+            .chain(&rules.every_choice)
             .map(|part| (part, true));
         let others = rules.others.iter().map(|(part, always)| (part, *always));
         let duty = |(part, always): (&Closed<'m>, bool)| {
@@ -142,6 +142,22 @@ impl<'m> Evaluator<'m> {
                 self.none_broken(std::slice::from_ref(&part), path, time)
             })
         })
+    }
+
+    /// Whether a run may take a step that is enabled.
+    pub(super) fn may_choose(
+        &self,
+        from: &Rc<Snapshot>,
+        step: &Move,
+        to: &Rc<Snapshot>,
+    ) -> Eval<bool> {
+        let facts = &self.rules(from)?.every_choice;
+        Ok(facts.is_empty()
+            || self.none_broken(
+                facts,
+                &self.finite_path(vec![from.clone(), to.clone()], vec![step.clone()]),
+                0,
+            )?)
     }
 
     /// Whether none of the formulas is known to be false at `time`.

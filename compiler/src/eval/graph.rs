@@ -59,7 +59,9 @@ impl Evaluator<'_> {
         let (mut edges, mut is_deadlock) = (Vec::new(), self.has_transitions);
         let _ = self.each_step(&self.state_of(node), &mut |step, outcome| {
             is_deadlock = false;
-            if let Outcome::State(next) = outcome {
+            if let Outcome::State(next) = outcome
+                && self.may_choose(&self.state_of(node), step, &next)?
+            {
                 edges.push((step.clone(), self.node(&next)));
             }
             Ok(Continue(()))
@@ -76,8 +78,9 @@ impl Evaluator<'_> {
     fn may_repeat(&self, node: Node) -> Eval<bool> {
         let state = self.state_of(node);
         let rules = self.rules(&state)?;
-        let path = self.finite_path(vec![state.clone(), state], vec![Move::Stutter]);
-        self.none_broken(&rules.every_step, &path, 0)
+        let path = self.finite_path(vec![state.clone(); 2], vec![Move::Stutter]);
+        Ok(self.none_broken(&rules.every_step, &path, 0)?
+            && self.may_choose(&state, &Move::Stutter, &state)?)
     }
 
     pub(super) fn reachable(&self, from: Node) -> Eval<Vec<Node>> {
@@ -119,7 +122,11 @@ impl Evaluator<'_> {
 
     /// Whether every path is sure to go on, if only by repeating a deadlock.
     pub(super) fn never_ends(&self, state: &Rc<Snapshot>) -> Eval<bool> {
-        Ok(self.has_transitions && self.rules(state)?.every_step.is_empty())
+        let rules = self.rules(state)?;
+        Ok(self.has_transitions
+            && rules.every_step.is_empty()
+            && rules.every_choice.is_empty()
+            && rules.others.is_empty())
     }
 
     /// Whether an infinite run starts here.

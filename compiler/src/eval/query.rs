@@ -144,6 +144,11 @@ impl<'m> Evaluator<'m> {
         let _ = self.ask(span, || {
             self.look_ahead(span, || {
                 self.each_step(&state, &mut |step, outcome| {
+                    if let Outcome::State(next) = &outcome
+                        && !self.may_choose(&state, step, next)?
+                    {
+                        return Ok(Continue(()));
+                    }
                     let step = self.export_step(step);
                     match outcome {
                         Outcome::State(next) => found.steps.push((step, self.export_state(&next))),

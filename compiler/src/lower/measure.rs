@@ -163,8 +163,12 @@ impl<'a> Lowerer<'a> {
         let mut query = self.stretch(problem, premises, failure, NodeId::TRUE, site);
         // An invariant is about finite paths too, and lemmas about steps do not bear on their ends.
         if let QueryKind::Reach(reach) = &mut query
-            && self.paths_may_end()
-            && look_ahead(&self.g, failure) == 0
+            && self.paths_may_end(premises)
+            && self
+                .g
+                .disjuncts(failure)
+                .iter()
+                .any(|&part| look_ahead(&self.g, part) == 0)
             && failure != fails
         {
             reach.length = Length {

@@ -182,6 +182,16 @@ impl Lowerer<'_> {
         premises
     }
 
+    /// Whether a fact may end a path of transitions where no run goes on.
+    pub fn paths_may_end(&mut self, premises: &Premises) -> bool {
+        let limits_runs = !premises.other.states.is_empty() || !premises.other.steps.is_empty();
+        let forbids_rest = self
+            .rules_after(&[])
+            .iter()
+            .any(|rule| rule.1 != NodeId::TRUE);
+        self.model.has_transitions() && (limits_runs || forbids_rest)
+    }
+
     /// What the checks in `using` say. What one says of the first state holds wherever a run could
     /// have started, since the rest of the run from there is a run too.
     fn lemmas(&mut self, start: &Parts) -> Parts {

@@ -61,7 +61,8 @@ impl Lowerer<'_> {
         }
         let premises = self.premises();
         // What folds away must not turn a question about runs into one about paths.
-        let needs_run = self.paths_may_end() && needs_whole_run(model, &command.body, !is_check);
+        let needs_run =
+            self.paths_may_end(&premises) && needs_whole_run(model, &command.body, !is_check);
         let needed = needs_run.then_some(Evidence::Run);
         let mut problem = Problem::default();
         problem.query.kind = match purpose {

@@ -318,13 +318,6 @@ impl Lowerer<'_> {
         rules
     }
 
-    /// Whether a fact may forbid a state to repeat, so that a path ends where no run goes on.
-    pub fn paths_may_end(&mut self) -> bool {
-        self.rules_after(&[])
-            .iter()
-            .any(|rule| rule.1 != NodeId::TRUE)
-    }
-
     pub fn arguments_conform(&mut self, params: &[Decl], args: &[Val]) -> NodeId {
         self.with_locals(names(params).zip(args.iter().cloned()), |this| {
             let (mut parts, mut rest) = (Vec::new(), args);
