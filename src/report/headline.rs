@@ -7,7 +7,6 @@ use invar_compiler::model::{
 use itertools::Itertools;
 
 use super::layout::{counted, grouped};
-use super::view::declaration;
 use crate::{Outcome, Reason, Verdict};
 
 /// The sizes that an answer is limited to, if there are any.
@@ -36,7 +35,7 @@ pub(crate) fn scope(model: &Model, world: &World) -> Option<String> {
     let fields = FieldId::all(model).map(Stored::Field);
     let bounds = fields
         .chain(GlobalId::all(model).map(Stored::Global))
-        .filter_map(|stored| declaration(model, stored));
+        .filter_map(|stored| model.bound(stored));
     let stores_ints = { bounds }.any(|bound| {
         bound
             .shape

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use invar_compiler::eval::Names;
 use invar_compiler::instance::{Atom, Relation, State, Trace};
-use invar_compiler::model::{Bound, GlobalKind, Model, Mult, Shape, SigKind, Stored};
+use invar_compiler::model::{Model, Mult, Shape, SigKind, Stored};
 use itertools::Itertools;
 
 use super::board::Board;
@@ -29,18 +29,6 @@ pub(super) struct View<'a> {
 
 pub(super) fn value(state: &State, stored: Stored) -> &Relation {
     state.get(&stored).map_or(&EMPTY, |value| value)
-}
-
-/// What follows the colon where `stored` is declared.
-pub(super) fn declaration(model: &Model, stored: Stored) -> Option<&Bound> {
-    match stored {
-        Stored::Sig(_) => None,
-        Stored::Field(field) => Some(&model[field].bound),
-        Stored::Global(global) => match &model[global].kind {
-            GlobalKind::Unknown(bound) | GlobalKind::Var(bound) => Some(bound),
-            GlobalKind::Defined(_) => None,
-        },
-    }
 }
 
 /// Whether `stored` is a field of a `one sig`.
@@ -134,7 +122,9 @@ impl<'a> View<'a> {
     }
 
     fn is_sequence(&self, stored: Stored) -> bool {
-        declaration(self.model, stored).is_some_and(|bound| is_sequence(&bound.shape))
+        self.model
+            .bound(stored)
+            .is_some_and(|bound| is_sequence(&bound.shape))
     }
 
     /// The value of `stored`, or one row of it, as its declaration suggests.
@@ -159,8 +149,10 @@ impl<'a> View<'a> {
 
     /// How many atoms pick out one place of `stored`.
     pub fn key_columns(&self, stored: Stored) -> usize {
-        let columns =
-            declaration(self.model, stored).map_or(0, |bound| index_columns(&bound.shape));
+        let columns = self
+            .model
+            .bound(stored)
+            .map_or(0, |bound| index_columns(&bound.shape));
         columns + usize::from(matches!(stored, Stored::Field(_)))
     }
 

@@ -24,6 +24,7 @@ mod path;
 mod place;
 mod quantifier;
 mod query;
+mod ranges;
 mod reason;
 mod region;
 mod rel;

@@ -11,11 +11,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Site;
+use super::attempt::Attempt;
 use super::body::{Content, Write};
 use super::codec::Codec;
 use super::lowerer::Lowerer;
 use super::quantifiers::Case;
-use super::system::Attempt;
 use super::widening::Wider;
 use crate::model::{Expr, Mult, Stored, TransitionId};
 

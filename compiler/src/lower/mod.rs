@@ -1,5 +1,6 @@
 //! Lowering: from the typed model and one command to an IR problem, and from a witness back to a trace.
 
+mod attempt;
 mod body;
 mod branching;
 mod calls;
@@ -31,6 +32,7 @@ mod ranges;
 mod records;
 mod scalar;
 mod signatures;
+mod steps;
 mod storage;
 mod symmetry;
 mod syntax;

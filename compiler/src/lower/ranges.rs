@@ -1,4 +1,4 @@
-//! Whether a write is out of range, as [`crate::model::Column`]'s module defines it.
+//! Whether a write is out of range, as `model/ranges.rs` defines it.
 
 use std::sync::Arc;
 

@@ -9,7 +9,6 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::{RECORD_TYPE, keys};
-use crate::report::view::declaration;
 
 /// A saved trace, before it is read against a model.
 pub struct Saved(Value);
@@ -90,7 +89,10 @@ impl Reader<'_> {
             let &stored = keys
                 .get(key)
                 .ok_or_else(|| format!("`{key}` is no name of the model"))?;
-            let columns = declaration(self.model, stored).map_or(1, |bound| bound.shape.arity())
+            let columns = self
+                .model
+                .bound(stored)
+                .map_or(1, |bound| bound.shape.arity())
                 + u8::from(matches!(stored, Stored::Field(_)));
             Ok((
                 stored,

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::{RECORD_TYPE, keys};
-use crate::report::view::{Rests, declaration, value};
+use crate::report::view::{Rests, value};
 
 struct Writer<'a> {
     model: &'a Model,
@@ -101,7 +101,7 @@ impl Writer<'_> {
 
     fn stored(&mut self, state: &State, stored: Stored) -> Value {
         let tuples = whole(value(state, stored));
-        match (stored, declaration(self.model, stored)) {
+        match (stored, self.model.bound(stored)) {
             (Stored::Field(field), Some(bound)) => {
                 let owners = whole(value(state, Stored::Sig(self.model[field].sig)));
                 json!({"#map": self.map(owners, &tuples, 1, bound.mult, &bound.shape)})
