@@ -6,6 +6,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use itertools::Itertools;
 
 use super::atoms::Id;
+use super::domain::under;
 use super::env::{At, Env};
 use super::facts::Rules;
 use super::generate::Job;
@@ -30,15 +31,16 @@ impl<'m> Evaluator<'m> {
         let sources = self.sources_of_declarations(&plan.writes, start)?;
         // Free cells take only declared values, so a fault in several cells at once is sought apart.
         let spread = self.cell_by_cell(&plan.writes, start)?;
+        let held_back = self.held_back(&plan.writes, start)?;
         let plain = (breaks_declarations || !sources.is_empty()).then_some(&plan.writes);
         let mut found = None;
-        let mut seek = |job: &Job<'_, 'm>| {
+        let mut seek = |job: &Job<'_, 'm>, rounds| {
             self.complete(
                 job,
                 start.states[1].values.clone(),
                 &self.variables,
                 &mut |path| {
-                    found = self.fault(plan, path)?;
+                    found = self.fault(plan, &self.reassigned(&plan.writes, path, rounds)?)?;
                     Ok(if found.is_some() {
                         Break(())
                     } else {
@@ -47,10 +49,23 @@ impl<'m> Evaluator<'m> {
                 },
             )
         };
-        for writes in plain.into_iter().chain(&spread) {
-            let job = Job { writes, ..*job };
+        let jobs = plain
+            .into_iter()
+            .chain(&spread)
+            .map(|writes| (Job { writes, ..*job }, 0));
+        let held_back = held_back.iter().map(|writes| {
+            (
+                Job {
+                    writes,
+                    formulas: &[],
+                    ..*job
+                },
+                writes.len(),
+            )
+        });
+        for (job, rounds) in jobs.chain(held_back) {
             let flow = match sources[..] {
-                [] => seek(&job)?,
+                [] => seek(&job, rounds)?,
                 // A free choice is one that the declaration allows in some state.
                 _ => {
                     let writes =
@@ -65,10 +80,13 @@ impl<'m> Evaluator<'m> {
                         start.states[1].values.clone(),
                         &self.variables,
                         &mut |some| {
-                            seek(&Job {
-                                declared_in: Some(some),
-                                ..job
-                            })
+                            seek(
+                                &Job {
+                                    declared_in: Some(some),
+                                    ..job
+                                },
+                                rounds,
+                            )
                         },
                     )?
                 }
@@ -78,6 +96,63 @@ impl<'m> Evaluator<'m> {
             }
         }
         Ok(found)
+    }
+
+    /// The same writes, where an assignment that reads the next state keeps the old value instead.
+    /// `None` if there is no such assignment.
+    fn held_back(&self, writes: &[Write<'m>], start: &Path) -> Eval<Option<Vec<Write<'m>>>> {
+        let mut changed = None;
+        for (index, Write { place, content }) in writes.iter().enumerate() {
+            if let Content::Assigned(expr, env, _) = content
+                && self.looks_at_next(expr, env)
+                && let Ok(cell) = place.prefixes().exactly_one()
+            {
+                let old = self.read(
+                    place.variable,
+                    At {
+                        path: start,
+                        time: 0,
+                        env,
+                    },
+                )?;
+                changed.get_or_insert_with(|| writes.to_vec())[index].content =
+                    Content::Given(old.after(&cell));
+            }
+        }
+        Ok(changed)
+    }
+
+    /// The step after the assignments in `writes` are carried out again, until nothing changes or for
+    /// at most that many rounds.
+    fn reassigned(&self, writes: &[Write<'m>], step: &Path, rounds: usize) -> Eval<Path> {
+        let (from, taken) = (&step.states[0], &step.moves[0]);
+        let mut path = self.step_path(from, taken, step.states[1].clone());
+        for _ in 0..rounds {
+            let mut values = path.states[1].values.clone();
+            for Write { place, content } in writes {
+                if let Content::Assigned(expr, env, _) = content
+                    && let Ok(cell) = place.prefixes().exactly_one()
+                    && let Some(all) = &mut values[self.slot(place.variable)]
+                {
+                    let value = self.value(
+                        expr,
+                        At {
+                            path: &path,
+                            time: 0,
+                            env,
+                        },
+                    )?;
+                    *all = all
+                        .filter(|row| !place.covers(row))
+                        .union(&under(&cell, &value));
+                }
+            }
+            if values == path.states[1].values {
+                break;
+            }
+            path = self.step_path(from, taken, self.snapshot(values, Some(from)));
+        }
+        Ok(path)
     }
 
     /// The first write of `plan` that is out of range, unless the step is ruled out apart from that.

@@ -56,6 +56,8 @@ pub enum Demand {
 #[derive(Default)]
 pub struct Body {
     pub writes: Vec<Write>,
+    /// Assignments that read their own variable's next value. They are tests, but may go out of range.
+    pub equations: Vec<Write>,
     /// The writes that leave no choice of their place's content, whichever branch below `condition` is taken.
     pub settled: FxHashSet<(Place, NodeId)>,
     pub inputs: Vec<VarId>,
@@ -69,6 +71,11 @@ pub struct Body {
 }
 
 impl Body {
+    /// All that may go out of range.
+    pub fn writes_and_equations(&self) -> impl Iterator<Item = &Write> {
+        self.writes.iter().chain(&self.equations)
+    }
+
     /// Notes the places, among the writes from `start` on, that each of the branches of `condition` settles.
     fn settle(&mut self, start: usize, condition: NodeId, branches: &[NodeId]) {
         for place in self.writes[start..]
@@ -453,7 +460,18 @@ impl Lowerer<'_> {
                     .into_iter()
                     .find_map(|(side, source)| Some((self.place_of(side, body)?, source)))?;
                 let value = self.eval(source);
-                if self.may_write(source, body) && self.reads_itself(&place, &value) {
+                let is_cell = place.keys.iter().all(Val::is_scalar);
+                if !(is_cell && self.widening.declared.contains_key(&place.variable))
+                    && self.may_write(source, body)
+                    && self.reads_itself(&place, &value)
+                {
+                    let (content, span) = (Content::Assigned(value), expr.span);
+                    body.equations.extend(is_cell.then_some(Write {
+                        place,
+                        condition,
+                        content,
+                        span,
+                    }));
                     return None;
                 }
                 (place, Content::Assigned(value), Some(source))

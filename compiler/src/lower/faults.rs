@@ -57,7 +57,12 @@ impl Lowerer<'_> {
         let mut trial = Trial {
             inputs: attempt.body.inputs.clone(),
             holds: NodeId::TRUE,
-            writes: attempt.body.writes.iter().cloned().zip(strays).collect(),
+            writes: attempt
+                .body
+                .writes_and_equations()
+                .cloned()
+                .zip(strays)
+                .collect(),
             updates: attempt.effect.updates.clone(),
         };
         let (unbound, mut excused) = (self.unbound(&trial), attempt.effect.clone());
@@ -136,7 +141,7 @@ impl Lowerer<'_> {
 
     fn strays_of(&mut self, attempt: &Attempt) -> Vec<NodeId> {
         let mut view = StepView::new(0, &attempt.effect.updates);
-        let strays = attempt.body.writes.iter().map(|write| {
+        let strays = attempt.body.writes_and_equations().map(|write| {
             let strays = self.at(write.span, |this| this.strays(write));
             let strays = self.g.and([write.condition, strays]);
             view.apply(&mut self.g, strays)
@@ -148,7 +153,7 @@ impl Lowerer<'_> {
     /// one such value leads to may take another out of range, so each round can settle one more.
     fn with_room(&mut self, id: TransitionId, case: &Case, overfull: &[Stored], trial: &mut Trial) {
         let (mut wider, mut writes) = (Wider::new(), Vec::new());
-        for _ in 0..=self.model.variables().count() {
+        for _ in 0..=2 * self.model.variables().count() {
             writes.extend(trial.writes.iter().map(|write| write.0.clone()));
             let mut next = wider.clone();
             for variable in self
@@ -187,7 +192,12 @@ impl Lowerer<'_> {
         }
         let mut trial = Trial {
             holds: NodeId::TRUE,
-            writes: attempt.body.writes.into_iter().zip(strays).collect(),
+            writes: attempt
+                .body
+                .writes_and_equations()
+                .cloned()
+                .zip(strays)
+                .collect(),
             inputs: attempt.body.inputs,
             updates: attempt.effect.updates,
         };

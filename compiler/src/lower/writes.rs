@@ -420,6 +420,48 @@ impl Lowerer<'_> {
         self.g.and(kept)
     }
 
+    /// The words of a widened variable that waits only for itself: its writes, carried out again and
+    /// again from its old value. No input could guess what is out of range.
+    fn settle_widened(
+        &mut self,
+        updates: &[(VarId, NodeId)],
+        open: &[usize],
+        known: &[(VarId, NodeId)],
+        body: &mut Body,
+    ) -> Option<Vec<(VarId, NodeId)>> {
+        let open = open.iter().map(|&at| updates[at]).collect_vec();
+        let (variable, own) = self.widening.declared.keys().find_map(|variable| {
+            let words = &self.storage.layouts[variable].vars;
+            let (own, others): (Vec<_>, Vec<_>) = open.iter().partition(|it| words.contains(&it.0));
+            let cone = self
+                .g
+                .cone_until(own.iter().map(|it: &(VarId, NodeId)| it.1), |id| {
+                    !self.g.mentions(id, Mentions::NEXT)
+                });
+            let waits = |id: NodeId| others.iter().any(|it| self.g[id].op == Op::Next(it.0));
+            (!own.is_empty() && !cone.into_iter().any(waits)).then_some((*variable, own))
+        })?;
+        let mut words = Vec::new();
+        for _ in body
+            .writes
+            .iter()
+            .filter(|it| it.place.variable == variable && !it.content.is_free())
+        {
+            let mut view = StepView::new(0, &[known, &words].concat());
+            let next = own
+                .iter()
+                .map(|&(var, value)| (var, view.apply(&mut self.g, value)));
+            let next = next.collect_vec();
+            if std::mem::replace(&mut words, next) == words {
+                break;
+            }
+        }
+        for (&(_, value), &(_, word)) in own.iter().zip(&words) {
+            body.pins.push(self.g.eq(word, value));
+        }
+        Some(words).filter(|words| !words.is_empty())
+    }
+
     /// Replaces `Next` in the updates by the updates themselves. Where they depend on each other in
     /// a circle, one next value becomes an input.
     fn resolve(&mut self, updates: &mut [(VarId, NodeId)], body: &mut Body) {
@@ -438,6 +480,19 @@ impl Lowerer<'_> {
                 })
             };
             let next = open.iter().position(|&at| !waits(at));
+            if next.is_none()
+                && let Some(settled) = self.settle_widened(updates, &open, &known, body)
+            {
+                open.retain(|&at| settled.iter().all(|update| update.0 != updates[at].0));
+                for update in settled {
+                    updates
+                        .iter_mut()
+                        .filter(|it| it.0 == update.0)
+                        .for_each(|it| *it = update);
+                    known.push(update);
+                }
+                continue;
+            }
             let at = open.remove(next.unwrap_or(0));
             let (var, value) = updates[at];
             updates[at].1 = match next {

@@ -52,6 +52,13 @@ impl Generator {
                 format!("({place} = ({old}.add[{}]))", atoms[1])
             }
             0 => format!("({tuple} in {place})"),
+            1 if *indices > 0
+                && columns.len() == 1
+                && matches!(self.sorts[columns[0]].kind, Kind::Numbers(_)) =>
+            {
+                let other = self.indexed(primed.clone(), variable, 1, 0);
+                format!("({place} = (plus[{other}, 1]))")
+            }
             _ if variable.single && columns.len() == 1 => format!("({place} = {tuple})"),
             1 | 2 => format!("({place} = ({old} ++ {tuple}))"),
             _ => format!("({place} = ({old} + {tuple}))"),
