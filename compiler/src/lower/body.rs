@@ -58,6 +58,8 @@ pub struct Body {
     pub writes: Vec<Write>,
     /// Assignments that read their own variable's next value. They are tests, but may go out of range.
     pub equations: Vec<Write>,
+    /// The input that says whether they are assignments too.
+    carries_out_equations: Option<VarId>,
     /// The writes that leave no choice of their place's content, whichever branch below `condition` is taken.
     pub settled: FxHashSet<(Place, NodeId)>,
     pub inputs: Vec<VarId>,
@@ -423,6 +425,27 @@ impl Lowerer<'_> {
         demands
     }
 
+    /// Where its variable has room, an equation may also be solved by carrying it out.
+    fn note_equation(&mut self, mut equation: Write, body: &mut Body) {
+        if !equation.place.keys.iter().all(Val::is_scalar) {
+            return;
+        }
+        body.equations.push(equation.clone());
+        if self
+            .widening
+            .declared
+            .contains_key(&equation.place.variable)
+        {
+            let known = body.carries_out_equations;
+            let input =
+                known.unwrap_or_else(|| self.input(body, "carry", Sort::Bool, Interval::BIT));
+            body.carries_out_equations = Some(input);
+            let is_carried_out = self.g.var(input);
+            equation.condition = self.g.and([equation.condition, is_carried_out]);
+            body.writes.push(equation);
+        }
+    }
+
     /// Whether `value` depends on the next value of the variable that `place` lies in.
     fn reads_itself(&mut self, place: &Place, value: &Val) -> bool {
         let (nodes, own) = (
@@ -460,18 +483,17 @@ impl Lowerer<'_> {
                     .into_iter()
                     .find_map(|(side, source)| Some((self.place_of(side, body)?, source)))?;
                 let value = self.eval(source);
-                let is_cell = place.keys.iter().all(Val::is_scalar);
-                if !(is_cell && self.widening.declared.contains_key(&place.variable))
-                    && self.may_write(source, body)
-                    && self.reads_itself(&place, &value)
-                {
+                if self.may_write(source, body) && self.reads_itself(&place, &value) {
                     let (content, span) = (Content::Assigned(value), expr.span);
-                    body.equations.extend(is_cell.then_some(Write {
-                        place,
-                        condition,
-                        content,
-                        span,
-                    }));
+                    self.note_equation(
+                        Write {
+                            place,
+                            condition,
+                            content,
+                            span,
+                        },
+                        body,
+                    );
                     return None;
                 }
                 (place, Content::Assigned(value), Some(source))

@@ -135,7 +135,14 @@ impl Lowerer<'_> {
         let Some(&Val::Record { id, .. }) = values.last() else {
             let present = values.iter().filter(|value| !value.is_empty());
             let present = present.unique().cloned().collect_vec();
-            let Some(declared) = present.last().and_then(|last| self.span_of(last)) else {
+            let are_numbers = present
+                .iter()
+                .all(|it| self.span_of(it).is_some() || self.column_domain(it, 0).is_numeric);
+            let Some(declared) = present
+                .last()
+                .and_then(|last| self.span_of(last))
+                .filter(|_| are_numbers)
+            else {
                 return self.scalar_codec(&present, optional);
             };
             let spans = present.iter().filter_map(|value| {

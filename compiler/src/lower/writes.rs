@@ -43,7 +43,19 @@ pub struct Effect {
 
 impl Lowerer<'_> {
     pub fn carry_out(&mut self, body: &mut Body) -> Effect {
-        let writes = body.writes.clone();
+        let mut writes = body.writes.clone();
+        // A search would try every value of an input that an equation overwrites.
+        for write in writes
+            .iter_mut()
+            .filter(|it| it.content.is_free() && !body.equations.is_empty())
+        {
+            let over = body
+                .writes
+                .iter()
+                .filter(|it| !it.content.is_free() && it.place == write.place);
+            let is_overwritten = self.g.or(over.map(|it| it.condition));
+            write.condition = self.g.and_not(write.condition, is_overwritten);
+        }
         let mut effect = Effect {
             updates: Vec::new(),
             fits: vec![NodeId::TRUE; writes.len()],
