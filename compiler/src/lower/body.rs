@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use invar_ir::{Interval, Mentions, NodeId, Op, Role, Sort, Var, VarId};
+use invar_ir::{Interval, NodeId, Role, Sort, Var, VarId};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -452,11 +452,7 @@ impl Lowerer<'_> {
             self.nodes_of(value),
             &self.storage.layouts[&place.variable].vars,
         );
-        let cone = self
-            .g
-            .cone_until(nodes, |id| !self.g.mentions(id, Mentions::NEXT));
-        cone.into_iter()
-            .any(|id| matches!(self.g[id].op, Op::Next(var) if own.contains(&var)))
+        self.read_next_of(nodes, |var| own.contains(&var))
     }
 
     /// The place and its content, if `expr` states that. It notes what else `expr` writes.

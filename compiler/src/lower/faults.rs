@@ -54,17 +54,7 @@ impl Lowerer<'_> {
         {
             return None;
         }
-        let mut trial = Trial {
-            inputs: attempt.body.inputs.clone(),
-            holds: NodeId::TRUE,
-            writes: attempt
-                .body
-                .writes_and_equations()
-                .cloned()
-                .zip(strays)
-                .collect(),
-            updates: attempt.effect.updates.clone(),
-        };
+        let mut trial = Trial::new(attempt, strays);
         let (unbound, mut excused) = (self.unbound(&trial), attempt.effect.clone());
         for (fits, write) in excused.fits.iter_mut().zip(&attempt.body.writes) {
             if let Some(ways) = unbound.get(&write.place.variable)
@@ -190,17 +180,7 @@ impl Lowerer<'_> {
         for variable in self.widening.declared.keys().copied().collect_vec() {
             parts.push(self.gains_only_declared(variable, &attempt.body.writes));
         }
-        let mut trial = Trial {
-            holds: NodeId::TRUE,
-            writes: attempt
-                .body
-                .writes_and_equations()
-                .cloned()
-                .zip(strays)
-                .collect(),
-            inputs: attempt.body.inputs,
-            updates: attempt.effect.updates,
-        };
+        let mut trial = Trial::new(&attempt, strays);
         let (strays, mut rewriter) = (self.unbound(&trial), self.narrowing());
         for (variable, fits) in attempt.effect.fits_declared {
             let strays = strays.get(&variable).into_iter().flatten().copied();
@@ -295,6 +275,16 @@ impl Lowerer<'_> {
 }
 
 impl Trial {
+    /// `strays` has a formula for each write and equation. The caller sets `holds`.
+    fn new(Attempt { body, effect, .. }: &Attempt, strays: Vec<NodeId>) -> Self {
+        Self {
+            inputs: body.inputs.clone(),
+            holds: NodeId::TRUE,
+            writes: body.writes_and_equations().cloned().zip(strays).collect(),
+            updates: effect.updates.clone(),
+        }
+    }
+
     fn straying(&self) -> impl Iterator<Item = &(Write, NodeId)> {
         self.writes.iter().filter(|it| it.1 != NodeId::FALSE)
     }

@@ -229,6 +229,19 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Whether `nodes` read the next value of a variable that `is_meant`.
+    pub fn read_next_of(
+        &self,
+        nodes: impl IntoIterator<Item = NodeId>,
+        is_meant: impl Fn(VarId) -> bool,
+    ) -> bool {
+        let cone = self
+            .g
+            .cone_until(nodes, |id| !self.g.mentions(id, Mentions::NEXT));
+        cone.into_iter()
+            .any(|id| matches!(self.g[id].op, Op::Next(var) if is_meant(var)))
+    }
+
     /// Whether the value depends on the next state.
     pub fn looks_ahead(&mut self, value: &Val) -> bool {
         let mut nodes = self.nodes_of(value).into_iter();

@@ -445,13 +445,9 @@ impl Lowerer<'_> {
         let (variable, own) = self.widening.declared.keys().find_map(|variable| {
             let words = &self.storage.layouts[variable].vars;
             let (own, others): (Vec<_>, Vec<_>) = open.iter().partition(|it| words.contains(&it.0));
-            let cone = self
-                .g
-                .cone_until(own.iter().map(|it: &(VarId, NodeId)| it.1), |id| {
-                    !self.g.mentions(id, Mentions::NEXT)
-                });
-            let waits = |id: NodeId| others.iter().any(|it| self.g[id].op == Op::Next(it.0));
-            (!own.is_empty() && !cone.into_iter().any(waits)).then_some((*variable, own))
+            let values = own.iter().map(|it: &(VarId, NodeId)| it.1);
+            let waits = self.read_next_of(values, |var| others.iter().any(|it| it.0 == var));
+            (!own.is_empty() && !waits).then_some((*variable, own))
         })?;
         let mut words = Vec::new();
         for _ in body
@@ -482,15 +478,8 @@ impl Lowerer<'_> {
             (0..updates.len()).partition(|&at| self.g.mentions(updates[at].1, Mentions::NEXT));
         known.extend(ready.into_iter().map(|at| updates[at]));
         while !open.is_empty() {
-            let waits = |at: usize| {
-                let cone = self
-                    .g
-                    .cone_until([updates[at].1], |id| !self.g.mentions(id, Mentions::NEXT));
-                cone.into_iter().any(|id| {
-                    open.iter()
-                        .any(|&other| self.g[id].op == Op::Next(updates[other].0))
-                })
-            };
+            let is_open = |var| open.iter().any(|&other| updates[other].0 == var);
+            let waits = |at: usize| self.read_next_of([updates[at].1], is_open);
             let next = open.iter().position(|&at| !waits(at));
             if next.is_none()
                 && let Some(settled) = self.settle_widened(updates, &open, &known, body)
