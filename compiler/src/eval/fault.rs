@@ -63,7 +63,17 @@ impl<'m> Evaluator<'m> {
                 writes.len(),
             )
         });
-        for (job, rounds) in jobs.chain(held_back) {
+        let leaders = self.possible_circle(&plan.writes).into_iter();
+        let led = leaders.map(|first| {
+            (
+                Job {
+                    leads: Some(first),
+                    ..*job
+                },
+                0,
+            )
+        });
+        for (job, rounds) in jobs.chain(held_back).chain(led) {
             let flow = match sources[..] {
                 [] => seek(&job, rounds)?,
                 // A free choice is one that the declaration allows in some state.
@@ -96,6 +106,19 @@ impl<'m> Evaluator<'m> {
             }
         }
         Ok(found)
+    }
+
+    /// The variables that are assigned from the next state, if there are several.
+    fn possible_circle(&self, writes: &[Write<'m>]) -> Vec<Stored> {
+        let waiting = writes.iter().filter(|write| {
+            matches!(&write.content, Content::Assigned(expr, env, _) if self.looks_at_next(expr, env))
+        });
+        let variables = waiting.map(|it| it.place.variable).unique().collect_vec();
+        if variables.len() > 1 {
+            variables
+        } else {
+            Vec::new()
+        }
     }
 
     /// The same writes, where an assignment that reads the next state keeps the old value instead.

@@ -31,6 +31,8 @@ pub struct Job<'a, 'm> {
     pub formulas: &'a [Closed<'m>],
     /// A path in whose last state the declarations are read, if not in the proposed one.
     pub declared_in: Option<&'a Path>,
+    /// The variable to choose first, where all wait for each other.
+    pub leads: Option<Stored>,
 }
 
 /// Gets a path that ends in the proposed state.
@@ -82,7 +84,7 @@ impl<'m> Evaluator<'m> {
         if pending.is_empty() {
             return visit(&path);
         }
-        let mut best: Option<((bool, f64), Stored, Choices)> = None;
+        let mut best: Option<((bool, bool, f64), Stored, Choices)> = None;
         let mut doubt = Stop::Unchecked(job.span, Limit::Steps);
         let mut rest = Vec::new();
         for &stored in pending {
@@ -92,7 +94,7 @@ impl<'m> Evaluator<'m> {
                     continue;
                 }
                 Ok((choices, waits)) => {
-                    let rank = (waits, choices.count());
+                    let rank = (waits, waits && job.leads != Some(stored), choices.count());
                     if best.as_ref().is_none_or(|(least, ..)| rank < *least) {
                         best = Some((rank, stored, choices));
                     }
@@ -298,6 +300,7 @@ impl<'m> Evaluator<'m> {
             writes: &[],
             formulas: &[],
             declared_in: None,
+            leads: None,
         };
         self.deal_atoms(&fixed_sigs, &mut self.no_values(), &mut |values| {
             let path = self.job_path(&blank, values.to_vec());

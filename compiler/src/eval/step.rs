@@ -247,6 +247,7 @@ impl<'m> Evaluator<'m> {
                 writes: &plan.writes,
                 formulas: &formulas,
                 declared_in: None,
+                leads: None,
             };
             let mut breaks_declarations = false;
             let flow = self.complete(&job, unknown.clone(), &self.variables, &mut |path| {

@@ -4,6 +4,7 @@ mod attempt;
 mod body;
 mod branching;
 mod calls;
+mod circles;
 mod codec;
 mod comparisons;
 mod coordinates;

@@ -4,7 +4,7 @@
 //! Free contents are inputs. Writes are applied in turn, assignments last, and each then demands
 //! that its place holds what it wrote: so two writes of one place must agree.
 
-use invar_ir::{Element, Mentions, NodeId, Op, Sort, StepView, Var, VarId};
+use invar_ir::{Element, NodeId, Op, Sort, Var, VarId};
 use itertools::Itertools;
 
 use super::body::{Body, Content, Write};
@@ -354,6 +354,11 @@ impl Lowerer<'_> {
         (words, !is_cell)
     }
 
+    /// Words for any declared value of `variable`. Their inputs are blank unless it is `used`.
+    pub fn any_value(&mut self, variable: Stored, used: NodeId, body: &mut Body) -> Vec<NodeId> {
+        self.free_words(variable, Part::Whole, used, body)
+    }
+
     /// Words for any declared content of a part. Their inputs are blank unless it is `written`.
     fn free_words(
         &mut self,
@@ -430,88 +435,5 @@ impl Lowerer<'_> {
             })
             .collect_vec();
         self.g.and(kept)
-    }
-
-    /// The words of a widened variable that waits only for itself: its writes, carried out again and
-    /// again from its old value. No input could guess what is out of range.
-    fn settle_widened(
-        &mut self,
-        updates: &[(VarId, NodeId)],
-        open: &[usize],
-        known: &[(VarId, NodeId)],
-        body: &mut Body,
-    ) -> Option<Vec<(VarId, NodeId)>> {
-        let open = open.iter().map(|&at| updates[at]).collect_vec();
-        let (variable, own) = self.widening.declared.keys().find_map(|variable| {
-            let words = &self.storage.layouts[variable].vars;
-            let (own, others): (Vec<_>, Vec<_>) = open.iter().partition(|it| words.contains(&it.0));
-            let values = own.iter().map(|it: &(VarId, NodeId)| it.1);
-            let waits = self.read_next_of(values, |var| others.iter().any(|it| it.0 == var));
-            (!own.is_empty() && !waits).then_some((*variable, own))
-        })?;
-        let mut words = Vec::new();
-        for _ in body
-            .writes
-            .iter()
-            .filter(|it| it.place.variable == variable && !it.content.is_free())
-        {
-            let mut view = StepView::new(0, &[known, &words].concat());
-            let next = own
-                .iter()
-                .map(|&(var, value)| (var, view.apply(&mut self.g, value)));
-            let next = next.collect_vec();
-            if std::mem::replace(&mut words, next) == words {
-                break;
-            }
-        }
-        for (&(_, value), &(_, word)) in own.iter().zip(&words) {
-            body.pins.push(self.g.eq(word, value));
-        }
-        Some(words).filter(|words| !words.is_empty())
-    }
-
-    /// Replaces `Next` in the updates by the updates themselves. Where they depend on each other in
-    /// a circle, one next value becomes an input.
-    fn resolve(&mut self, updates: &mut [(VarId, NodeId)], body: &mut Body) {
-        let mut known: Vec<(VarId, NodeId)> = Vec::new();
-        let (mut open, ready): (Vec<usize>, Vec<usize>) =
-            (0..updates.len()).partition(|&at| self.g.mentions(updates[at].1, Mentions::NEXT));
-        known.extend(ready.into_iter().map(|at| updates[at]));
-        while !open.is_empty() {
-            let is_open = |var| open.iter().any(|&other| updates[other].0 == var);
-            let waits = |at: usize| self.read_next_of([updates[at].1], is_open);
-            let next = open.iter().position(|&at| !waits(at));
-            if next.is_none()
-                && let Some(settled) = self.settle_widened(updates, &open, &known, body)
-            {
-                open.retain(|&at| settled.iter().all(|update| update.0 != updates[at].0));
-                for update in settled {
-                    updates
-                        .iter_mut()
-                        .filter(|it| it.0 == update.0)
-                        .for_each(|it| *it = update);
-                    known.push(update);
-                }
-                continue;
-            }
-            let at = open.remove(next.unwrap_or(0));
-            let (var, value) = updates[at];
-            updates[at].1 = match next {
-                Some(_) => StepView::new(0, &known).apply(&mut self.g, value),
-                None => {
-                    let declared = self.g[var].clone();
-                    let guess = self.input(
-                        body,
-                        &format!("{}'", declared.name),
-                        declared.sort,
-                        declared.range,
-                    );
-                    let guess = self.g.var(guess);
-                    body.pins.push(self.g.eq(guess, value));
-                    guess
-                }
-            };
-            known.push(updates[at]);
-        }
     }
 }
