@@ -132,7 +132,9 @@ fn back_ends_agree_with_brute_force() {
             .collect(),
     };
     let workers = env::var("INVAR_WORKERS").map_or(1, |count| count.parse().expect("a count"));
-    let (seeds, results) = (Mutex::new(seeds("INVAR_MODELS", 80)), Mutex::default());
+    let stride = env::var("INVAR_STRIDE").map_or(1, |count| count.parse().expect("a count"));
+    let seeds = Mutex::new(seeds("INVAR_MODELS", 80).step_by(stride));
+    let results = Mutex::default();
     let next_seed = || seeds.lock().unwrap().next();
     thread::scope(|scope| {
         for _ in 0..workers {

@@ -12,6 +12,9 @@ use crate::brute::Known;
 pub const TIMEOUT: Duration =
     Duration::from_millis(if cfg!(debug_assertions) { 3000 } else { 150 });
 
+/// An operation on diagrams outlives its timeout, and ends only at this limit.
+const MEMORY: u64 = 2 << 30;
+
 pub fn all_backends() -> Backends {
     let mut backends = Backends::default();
     backends.add(Arc::new(invar_bdd::Diagrams));
@@ -61,6 +64,7 @@ pub fn options(backend: &str, seed: u64, known: &Known, has_end: bool) -> Option
             Instances::First
         },
         timeout: Some(TIMEOUT),
+        memory: Some(MEMORY),
         advice: (backend == "auto").then_some(Duration::from_millis(20)),
         ..Options::default()
     }

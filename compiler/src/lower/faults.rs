@@ -143,7 +143,7 @@ impl Lowerer<'_> {
     /// one such value leads to may take another out of range, so each round can settle one more.
     fn with_room(&mut self, id: TransitionId, case: &Case, overfull: &[Stored], trial: &mut Trial) {
         let (mut wider, mut writes) = (Wider::new(), Vec::new());
-        for _ in 0..=2 * self.model.variables().count() {
+        for round in 0.. {
             writes.extend(trial.writes.iter().map(|write| write.0.clone()));
             let mut next = wider.clone();
             for variable in self
@@ -159,7 +159,8 @@ impl Lowerer<'_> {
                     self.room_for(variable, &own.cloned().collect_vec()),
                 );
             }
-            if next == wider || self.has_failed() {
+            // A value that feeds on itself would ask for more room for ever.
+            if next == wider || round > 2 * next.len() || self.has_failed() {
                 break;
             }
             wider = next;

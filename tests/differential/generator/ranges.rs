@@ -1,7 +1,7 @@
 //! Steps that may go out of range, beside tests of what they wrote.
 
 use super::transitions::Writable;
-use super::{Generator, Kind, SortId};
+use super::{Generator, Kind, SortId, Symbol};
 
 impl Generator {
     /// A part of the numbers that depends on another name, or that has a hole.
@@ -34,6 +34,49 @@ impl Generator {
             }
             _ => self.atom(sort, 0),
         }
+    }
+
+    /// Cells that are each computed from the next value of another, in a chain or in a circle.
+    pub(super) fn linked_writes(&mut self, writable: &[Writable]) -> Option<String> {
+        let cells = writable.iter().filter_map(|(variable, indices)| {
+            let [sort] = variable.columns[*indices..] else {
+                return None;
+            };
+            matches!(self.sorts[sort].kind, Kind::Numbers(_)).then_some(variable)
+        });
+        let variables: Vec<&Symbol> = cells.collect();
+        let mut cells = Vec::new();
+        for _ in 0..self.rng.u32(2..=3) {
+            let variable = *self.rng.choice(&variables)?;
+            cells.push(self.indexed(format!("{}'", variable.name), variable, 1, 0));
+        }
+        let mut chain = |cells: &[String]| {
+            let mut source = match self.rng.u32(..4) {
+                0 => cells[cells.len() - 1].clone(),
+                1 => cells[0].replace('\'', ""),
+                2 => format!("(plus[{}, 1])", cells[0].replace('\'', "")),
+                _ => String::new(),
+            };
+            let mut parts = Vec::new();
+            for cell in cells {
+                if !source.is_empty() {
+                    parts.push(format!("({cell} = {source})"));
+                }
+                source = match self.word(&["plus", "minus", ""]) {
+                    "" => cell.clone(),
+                    operation => format!("({operation}[{cell}, 1])"),
+                };
+            }
+            format!("({})", parts.join(" and "))
+        };
+        let forth = chain(&cells);
+        cells.reverse();
+        let back = chain(&cells);
+        Some(if self.chance(50) {
+            forth
+        } else {
+            format!("({forth} or {back})")
+        })
     }
 
     pub(super) fn tight_write(&mut self, writable: &Writable) -> String {

@@ -262,6 +262,12 @@ impl Generator {
         let Some(chosen) = self.rng.choice(writable) else {
             return self.formula(0);
         };
+        if self.is_tight
+            && self.chance(20)
+            && let Some(linked) = self.linked_writes(writable)
+        {
+            return linked;
+        }
         let Some(less) = depth.checked_sub(1) else {
             return self.write(chosen);
         };
