@@ -1,5 +1,6 @@
 //! Reads a transition's body: which places each branch writes, and what is left to test.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use invar_ir::{Interval, NodeId, Role, Sort, Var, VarId};
@@ -14,7 +15,7 @@ use super::quantifiers::Binding;
 use super::value::Val;
 use crate::Span;
 use crate::diagnostic::Diagnostic;
-use crate::model::{Decl, Expr, ExprKind, LocalId, Quantifier};
+use crate::model::{Decl, Expr, ExprKind, LocalId, Quantifier, Stored};
 
 #[derive(Clone)]
 pub enum Content {
@@ -58,8 +59,8 @@ pub struct Body {
     pub writes: Vec<Write>,
     /// Assignments that read their own variable's next value. They are tests, but may go out of range.
     pub equations: Vec<Write>,
-    /// The input that says whether they are assignments too.
-    carries_out_equations: Option<VarId>,
+    /// The inputs that each make one choice for the whole body, by name.
+    switches: FxHashMap<&'static str, VarId>,
     /// The writes that leave no choice of their place's content, whichever branch below `condition` is taken.
     pub settled: FxHashSet<(Place, NodeId)>,
     pub inputs: Vec<VarId>,
@@ -70,6 +71,8 @@ pub struct Body {
     pub enclosing: Vec<NodeId>,
     /// Whether it does more with the next state than assign to it.
     pub reads_next: bool,
+    /// The widened variables whose next values depend on themselves.
+    pub circular: BTreeSet<Stored>,
 }
 
 impl Body {
@@ -114,6 +117,14 @@ impl Lowerer<'_> {
         self.system.inputs.extend(spare.is_none().then_some(input));
         body.inputs.push(input);
         input
+    }
+
+    /// A truth value that is free, but the same throughout the body.
+    pub fn switch(&mut self, body: &mut Body, name: &'static str) -> NodeId {
+        let known = body.switches.get(name).copied();
+        let input = known.unwrap_or_else(|| self.input(body, name, Sort::Bool, Interval::BIT));
+        body.switches.insert(name, input);
+        self.g.var(input)
     }
 
     /// Notes what `expr` writes where `condition` holds, and gives what it demands.
@@ -436,11 +447,7 @@ impl Lowerer<'_> {
             .declared
             .contains_key(&equation.place.variable)
         {
-            let known = body.carries_out_equations;
-            let input =
-                known.unwrap_or_else(|| self.input(body, "carry", Sort::Bool, Interval::BIT));
-            body.carries_out_equations = Some(input);
-            let is_carried_out = self.g.var(input);
+            let is_carried_out = self.switch(body, "carry");
             equation.condition = self.g.and([equation.condition, is_carried_out]);
             body.writes.push(equation);
         }

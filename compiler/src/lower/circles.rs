@@ -87,6 +87,7 @@ impl Lowerer<'_> {
         known: &[Update],
         body: &mut Body,
     ) -> Vec<Update> {
+        body.circular.extend(circle.iter().map(|it| it.0));
         let mut formulas = Vec::new();
         for (variable, own) in circle {
             match circle.len() {

@@ -16,7 +16,7 @@ use super::body::{Content, Write};
 use super::codec::Codec;
 use super::lowerer::Lowerer;
 use super::quantifiers::Case;
-use super::widening::Wider;
+use super::widening::{Wider, outgrows};
 use crate::model::{Expr, Mult, Stored, TransitionId};
 
 /// The names that the declarations and facts speak of.
@@ -43,6 +43,7 @@ struct Trial {
     /// The writes, each with whether it is carried out and out of range.
     writes: Vec<(Write, NodeId)>,
     updates: Vec<(VarId, NodeId)>,
+    circular: BTreeSet<Stored>,
 }
 
 impl Lowerer<'_> {
@@ -154,10 +155,14 @@ impl Lowerer<'_> {
                 let own = writes
                     .iter()
                     .filter(|write| write.place.variable == variable);
-                next.insert(
-                    variable,
-                    self.room_for(variable, &own.cloned().collect_vec()),
-                );
+                let room = self.room_for(variable, &own.cloned().collect_vec());
+                // The sum of a set, put back in that set, would square its room in each round.
+                let runs_away = wider.contains_key(&variable)
+                    && trial.circular.contains(&variable)
+                    && outgrows(&room, &wider);
+                if !runs_away {
+                    next.insert(variable, room);
+                }
             }
             // A value that feeds on itself would ask for more room for ever.
             if next == wider || round > 2 * next.len() || self.has_failed() {
@@ -283,6 +288,7 @@ impl Trial {
             holds: NodeId::TRUE,
             writes: body.writes_and_equations().cloned().zip(strays).collect(),
             updates: effect.updates.clone(),
+            circular: body.circular.clone(),
         }
     }
 

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use invar_ir::{Interval, Mentions, NodeId, Rewriter, Role, StepView};
+use invar_ir::{Element, Interval, Mentions, NodeId, Rewriter, Role, StepView};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -21,6 +21,20 @@ const MARGIN: i128 = 256;
 
 /// The layouts that replace the declared ones.
 pub type Wider = BTreeMap<Stored, Layout>;
+
+/// Whether `room` has many times the values of each of `last`, which no copy or short sum gives.
+pub fn outgrows(room: &Layout, last: &Wider) -> bool {
+    let size = |layout: &Layout| {
+        let words = layout.codec.words().into_iter();
+        let sizes = words.map(|(element, range)| match element {
+            // About as many as the sum of the set has.
+            Element::Bits(width) => u128::from(width).pow(2),
+            _ => range.size(),
+        });
+        sizes.fold(0, u128::saturating_add)
+    };
+    size(room) / 4 > last.values().map(size).fold(64, u128::max)
+}
 
 #[derive(Default)]
 pub struct Widening {

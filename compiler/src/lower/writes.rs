@@ -87,8 +87,9 @@ impl Lowerer<'_> {
                 let own = self.at(writes[at].span, |this| {
                     this.patches(&layout, &writes[at], &mut effect.fits[at], body)
                 });
+                let is_applied = self.is_applied(&writes[at], &writes[..at], body);
                 own.iter()
-                    .for_each(|patch| self.apply(patch, writes[at].condition, &mut words));
+                    .for_each(|patch| self.apply(patch, is_applied, &mut words));
                 patches.push(own);
             }
             for (position, (&at, own)) in group.iter().zip(&patches).enumerate() {
@@ -144,6 +145,27 @@ impl Lowerer<'_> {
             .updates
             .retain(|&(var, value)| self.g[value].op != Op::Var(var));
         effect
+    }
+
+    /// Whether `write` changes the words. With room, one that reads the next state may leave that to an
+    /// `earlier` assignment of its place, since its own value may be the one that follows from it.
+    fn is_applied(&mut self, write: &Write, earlier: &[Write], body: &mut Body) -> NodeId {
+        let may_follow = self.widening.declared.contains_key(&write.place.variable)
+            && matches!(&write.content, Content::Assigned(value) if self.looks_ahead(value));
+        if !may_follow {
+            return write.condition;
+        }
+        let rivals = earlier
+            .iter()
+            .filter(|it| !it.content.is_free() && it.place == write.place);
+        let has_rival = self.g.or(rivals.map(|it| it.condition));
+        let has_rival = self.g.and([write.condition, has_rival]);
+        if has_rival == NodeId::FALSE {
+            return write.condition;
+        }
+        let follows = self.switch(body, "follow");
+        let follows = self.g.and([follows, has_rival]);
+        self.g.and_not(write.condition, follows)
     }
 
     fn apply(&mut self, patch: &Patch, condition: NodeId, words: &mut [NodeId]) {

@@ -12,9 +12,11 @@ trans second { CASE = 2 and ((a < 3 and a' = a + 1 and b' = a') or (b' = b + 100
 trans cells { CASE = 3 and left'[0] = left[0] + 1000 and right'[0] = left'[0] and left'[1] = right'[0] } //~ error: `left` out of
 // `b` may be 2.
 trans double { CASE = 4 and a' = 2 * b' and b' = a' - b' } //~ error: `a` out of
+trans twice { CASE = 5 and a' = 4 and b' = a' and a' = b' } //~ error: `a` out of
 
 check { always a = b }
 check { always a <= 3 } with CASE = 1 //~ fault
 check { always a <= 3 } with CASE = 2 //~ fault
 check { always a <= 3 } with CASE = 3 //~ fault
 check { always a <= 3 } with CASE = 4 //~ fault
+check { always a <= 3 } with CASE = 5 //~ fault
