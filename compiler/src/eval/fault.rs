@@ -31,16 +31,19 @@ impl<'m> Evaluator<'m> {
         let sources = self.sources_of_declarations(&plan.writes, start)?;
         // Free cells take only declared values, so a fault in several cells at once is sought apart.
         let spread = self.cell_by_cell(&plan.writes, start)?;
-        let held_back = self.held_back(&plan.writes, start)?;
+        let mut held_back = Vec::new();
+        for order in self.orders_of_assignment(&plan.writes) {
+            held_back.extend(self.held_back(&order, start)?.map(|writes| (writes, order)));
+        }
         let plain = (breaks_declarations || !sources.is_empty()).then_some(&plan.writes);
         let mut found = None;
-        let mut seek = |job: &Job<'_, 'm>, rounds| {
+        let mut seek = |job: &Job<'_, 'm>, repeated: &[Write<'m>]| {
             self.complete(
                 job,
                 start.states[1].values.clone(),
                 &self.variables,
                 &mut |path| {
-                    found = self.fault(plan, &self.reassigned(&plan.writes, path, rounds)?)?;
+                    found = self.fault(plan, &self.reassigned(repeated, path)?)?;
                     Ok(if found.is_some() {
                         Break(())
                     } else {
@@ -52,15 +55,15 @@ impl<'m> Evaluator<'m> {
         let jobs = plain
             .into_iter()
             .chain(&spread)
-            .map(|writes| (Job { writes, ..*job }, 0));
-        let held_back = held_back.iter().map(|writes| {
+            .map(|writes| (Job { writes, ..*job }, &[][..]));
+        let held_back = held_back.iter().map(|(writes, order)| {
             (
                 Job {
                     writes,
                     formulas: &[],
                     ..*job
                 },
-                writes.len(),
+                &order[..],
             )
         });
         let leaders = self.possible_circle(&plan.writes).into_iter();
@@ -70,12 +73,12 @@ impl<'m> Evaluator<'m> {
                     leads: Some(first),
                     ..*job
                 },
-                0,
+                &[][..],
             )
         });
-        for (job, rounds) in jobs.chain(held_back).chain(led) {
+        for (job, repeated) in jobs.chain(held_back).chain(led) {
             let flow = match sources[..] {
-                [] => seek(&job, rounds)?,
+                [] => seek(&job, repeated)?,
                 // A free choice is one that the declaration allows in some state.
                 _ => {
                     let writes =
@@ -95,7 +98,7 @@ impl<'m> Evaluator<'m> {
                                     declared_in: Some(some),
                                     ..job
                                 },
-                                rounds,
+                                repeated,
                             )
                         },
                     )?
@@ -108,17 +111,37 @@ impl<'m> Evaluator<'m> {
         Ok(found)
     }
 
+    fn reads_next(&self, write: &Write<'m>) -> bool {
+        matches!(&write.content, Content::Assigned(expr, env, _) if self.looks_at_next(expr, env))
+    }
+
     /// The variables that are assigned from the next state, if there are several.
     fn possible_circle(&self, writes: &[Write<'m>]) -> Vec<Stored> {
-        let waiting = writes.iter().filter(|write| {
-            matches!(&write.content, Content::Assigned(expr, env, _) if self.looks_at_next(expr, env))
-        });
+        let waiting = writes.iter().filter(|write| self.reads_next(write));
         let variables = waiting.map(|it| it.place.variable).unique().collect_vec();
         if variables.len() > 1 {
             variables
         } else {
             Vec::new()
         }
+    }
+
+    /// `writes`, and the same without those that read the next state and may follow from an earlier
+    /// assignment of their place.
+    fn orders_of_assignment(&self, writes: &[Write<'m>]) -> Vec<Vec<Write<'m>>> {
+        let mut first: Vec<Write> = Vec::new();
+        for write in writes {
+            let is_rival =
+                |it: &Write| matches!(it.content, Content::Assigned(..)) && it.place == write.place;
+            if !self.reads_next(write) || !first.iter().any(is_rival) {
+                first.push(write.clone());
+            }
+        }
+        let is_shorter = first.len() < writes.len();
+        [writes.to_vec()]
+            .into_iter()
+            .chain(is_shorter.then_some(first))
+            .collect()
     }
 
     /// The same writes, where an assignment that reads the next state keeps the old value instead.
@@ -145,12 +168,12 @@ impl<'m> Evaluator<'m> {
         Ok(changed)
     }
 
-    /// The step after the assignments in `writes` are carried out again, until nothing changes or for
-    /// at most that many rounds.
-    fn reassigned(&self, writes: &[Write<'m>], step: &Path, rounds: usize) -> Eval<Path> {
+    /// The step after the assignments in `writes` are carried out again, until nothing changes or once
+    /// for each of them.
+    fn reassigned(&self, writes: &[Write<'m>], step: &Path) -> Eval<Path> {
         let (from, taken) = (&step.states[0], &step.moves[0]);
         let mut path = self.step_path(from, taken, step.states[1].clone());
-        for _ in 0..rounds {
+        for _ in writes {
             let mut values = path.states[1].values.clone();
             for Write { place, content } in writes {
                 if let Content::Assigned(expr, env, _) = content

@@ -12,7 +12,7 @@ use crate::model::{BinaryOp, Expr, ExprKind, Stored};
 
 /// The rows of a variable that begin with one atom from each index, and then with one of the
 /// elements if any are given.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Place {
     pub variable: Stored,
     pub indices: Vec<Rel>,

@@ -14,10 +14,13 @@ use crate::model::{Expr, ExprKind, Quantifier};
 const MOST_TRIED_VALUES: u128 = 64;
 /// Nor is any once the copies of one formula would have more nodes than this together.
 const MOST_COPIED_NODES: usize = 200_000;
+/// Or once making them has visited this many, since copies that share their nodes still take time.
+const MOST_VISITS: usize = 4_000_000;
 
 /// The work on one formula and all its copies.
 struct Elimination {
     most_nodes: usize,
+    visits: usize,
     known: FxHashMap<(Vec<VarId>, NodeId), NodeId>,
 }
 
@@ -75,6 +78,7 @@ impl Lowerer<'_> {
     pub fn eliminate(&mut self, vars: &[VarId], formula: NodeId) -> NodeId {
         let mut work = Elimination {
             most_nodes: self.g.node_count() + MOST_COPIED_NODES,
+            visits: 0,
             known: FxHashMap::default(),
         };
         self.eliminate_within(vars, formula, &mut work)
@@ -97,7 +101,8 @@ impl Lowerer<'_> {
             } else if let Some(solved) = self.solved_for(var, &involved, &readers) {
                 rest.push(solved);
             } else if let Some(values) = self.values_to_try(var).filter(|values| {
-                self.g.node_count() + readers.len() * values.len() <= work.most_nodes
+                work.visits <= MOST_VISITS
+                    && self.g.node_count() + readers.len() * values.len() <= work.most_nodes
             }) {
                 // One value, such as a branch, often settles the inputs that only these parts read.
                 let elsewhere = self.g.inputs(rest.iter().copied());
@@ -107,7 +112,9 @@ impl Lowerer<'_> {
                     })
                     .collect();
                 inner.reverse();
-                let whole = self.g.and(involved);
+                let (whole, role) = (self.g.and(involved), self.g[var].role.into());
+                let cone = self.g.cone_until([whole], |id| !self.g.mentions(id, role));
+                work.visits += cone.len() * values.len();
                 let copies: Vec<NodeId> = values
                     .into_iter()
                     .map(|value| {
