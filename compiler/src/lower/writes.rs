@@ -155,10 +155,17 @@ impl Lowerer<'_> {
         if !may_follow {
             return write.condition;
         }
-        let rivals = earlier
-            .iter()
-            .filter(|it| !it.content.is_free() && it.place == write.place);
-        let has_rival = self.g.or(rivals.map(|it| it.condition));
+        let (place, mut rivals) = (&write.place, Vec::new());
+        for other in earlier.iter().filter(|it| {
+            matches!(it.content, Content::Assigned(_))
+                && it.place.variable == place.variable
+                && it.place.keys.len() == place.keys.len()
+        }) {
+            let keys = other.place.keys.iter().zip(&place.keys);
+            let same = keys.map(|(a, b)| self.meets(a, b)).collect_vec();
+            rivals.push(self.g.and(same.into_iter().chain([other.condition])));
+        }
+        let has_rival = self.g.or(rivals);
         let has_rival = self.g.and([write.condition, has_rival]);
         if has_rival == NodeId::FALSE {
             return write.condition;

@@ -263,7 +263,7 @@ impl Generator {
             return self.formula(0);
         };
         if self.is_tight
-            && self.chance(20)
+            && self.chance(10)
             && let Some(linked) = self.linked_writes(writable)
         {
             return linked;
