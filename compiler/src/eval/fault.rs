@@ -32,7 +32,11 @@ impl<'m> Evaluator<'m> {
         // Free cells take only declared values, so a fault in several cells at once is sought apart.
         let spread = self.cell_by_cell(&plan.writes, start)?;
         let mut held_back = Vec::new();
-        for order in self.orders_of_assignment(&plan.writes) {
+        for order in [&plan.writes]
+            .into_iter()
+            .chain(&spread)
+            .flat_map(|writes| self.orders_of_assignment(writes))
+        {
             held_back.extend(self.held_back(&order, start)?.map(|writes| (writes, order)));
         }
         let plain = (breaks_declarations || !sources.is_empty()).then_some(&plan.writes);

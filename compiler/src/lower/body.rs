@@ -395,8 +395,8 @@ impl Lowerer<'_> {
         demand
     }
 
-    /// Several cells may share a content out among them, but each may get all of one that is out of range.
-    fn spread_strays(&mut self, write: &Write, body: &mut Body) -> Vec<Demand> {
+    /// The same write for each cell that its keys may name, on the sole condition that they do.
+    fn for_each_cell(&mut self, write: &Write) -> Vec<Write> {
         let choices = write.place.keys.iter().map(|key| match key.is_scalar() {
             true => vec![(key.clone(), NodeId::TRUE)],
             false => {
@@ -407,14 +407,22 @@ impl Lowerer<'_> {
                     .collect()
             }
         });
-        let (mut cells, mut strays) = (Vec::new(), Vec::new());
+        let mut cells = Vec::new();
         for cell in choices.collect_vec().into_iter().multi_cartesian_product() {
             let (keys, held): (Vec<Val>, Vec<NodeId>) = cell.into_iter().unzip();
             let mut own = write.clone();
             (own.place.keys, own.condition) = (keys, self.g.and(held));
-            let both = [own.condition, self.strays(&own)];
-            strays.push(self.g.and(both));
             cells.push(own);
+        }
+        cells
+    }
+
+    /// Several cells may share a content out among them, but each may get all of one that is out of range.
+    fn spread_strays(&mut self, write: &Write, body: &mut Body) -> Vec<Demand> {
+        let (cells, mut strays) = (self.for_each_cell(write), Vec::new());
+        for own in &cells {
+            let both = [own.condition, self.strays(own)];
+            strays.push(self.g.and(both));
         }
         let (strays, mut demands) = (self.g.or(strays), Vec::new());
         if strays == NodeId::FALSE {
@@ -437,19 +445,15 @@ impl Lowerer<'_> {
     }
 
     /// Where its variable has room, an equation may also be solved by carrying it out.
-    fn note_equation(&mut self, mut equation: Write, body: &mut Body) {
-        if !equation.place.keys.iter().all(Val::is_scalar) {
-            return;
-        }
-        body.equations.push(equation.clone());
-        if self
-            .widening
-            .declared
-            .contains_key(&equation.place.variable)
-        {
-            let is_carried_out = self.switch(body, "carry");
-            equation.condition = self.g.and([equation.condition, is_carried_out]);
-            body.writes.push(equation);
+    fn note_equation(&mut self, equation: &Write, body: &mut Body) {
+        for mut own in self.for_each_cell(equation) {
+            own.condition = self.g.and([equation.condition, own.condition]);
+            body.equations.push(own.clone());
+            if self.widening.declared.contains_key(&own.place.variable) {
+                let is_carried_out = self.switch(body, "carry");
+                own.condition = self.g.and([own.condition, is_carried_out]);
+                body.writes.push(own);
+            }
         }
     }
 
@@ -489,7 +493,7 @@ impl Lowerer<'_> {
                 if self.may_write(source, body) && self.reads_itself(&place, &value) {
                     let (content, span) = (Content::Assigned(value), expr.span);
                     self.note_equation(
-                        Write {
+                        &Write {
                             place,
                             condition,
                             content,
