@@ -30,6 +30,7 @@ mod region;
 mod rel;
 mod replay;
 mod step;
+mod straying;
 mod temporal;
 #[cfg(test)]
 mod tests;

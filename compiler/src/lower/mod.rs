@@ -14,6 +14,7 @@ mod expr;
 mod faults;
 mod grids;
 mod layout;
+mod leaves;
 mod lengths;
 mod limits;
 mod lowerer;
