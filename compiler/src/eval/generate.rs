@@ -142,16 +142,20 @@ impl<'m> Evaluator<'m> {
 
     fn assigned(&self, job: &Job<'_, 'm>, stored: Stored, path: &Path) -> Eval<Assigned> {
         let mut assigned = Assigned::default();
-        for Write { place, content } in job
+        let own = job
             .writes
             .iter()
-            .filter(|write| write.place.variable == stored)
-        {
+            .filter(|write| write.place.variable == stored);
+        let is_assigned = |write: &Write| matches!(write.content, Content::Assigned(..));
+        // What only stands on the right of an assignment stays as declared, where that could be a fault.
+        let takes_any_value =
+            job.declared_in.is_none() && !(path.in_transition && own.clone().any(is_assigned));
+        for Write { place, content } in own {
             let cell = place.prefixes().exactly_one().ok();
             let at = |env| At { path, time: 0, env };
             match (content, cell, &place.elements) {
                 (Content::Assigned(expr, env, _) | Content::Equal(expr, env), Some(cell), _)
-                    if job.declared_in.is_none() || matches!(content, Content::Assigned(..)) =>
+                    if takes_any_value || matches!(content, Content::Assigned(..)) =>
                 {
                     match if_known(self.value(expr, at(env)))? {
                         Some(value) => assigned.settle(cell, &value),

@@ -56,7 +56,8 @@ pub enum Demand {
 #[derive(Default)]
 pub struct Body {
     pub writes: Vec<Write>,
-    /// Assignments that read their own variable's next value. They are tests, but may go out of range.
+    /// Assignments that read their own variable's next value, or that several cells may share out.
+    /// They are tests, but may go out of range.
     pub equations: Vec<Write>,
     /// The inputs that each make one choice for the whole body, by name.
     switches: FxHashMap<&'static str, VarId>,

@@ -8,7 +8,7 @@ use super::codec::Codec;
 use super::lowerer::Lowerer;
 use super::places::Place;
 use super::value::Val;
-use crate::model::{Expr, ExprKind, Quantifier};
+use crate::model::{Expr, ExprKind, Quantifier, Stored};
 
 impl Lowerer<'_> {
     pub fn read_leaf(&mut self, expr: &Expr, condition: NodeId, body: &mut Body) -> Demand {
@@ -35,6 +35,10 @@ impl Lowerer<'_> {
                 demand
             }
             Some(write) => {
+                // Another variable that goes out of range may let these cells hold the content.
+                if self.depends_on_a_variable(write.place.variable) {
+                    self.note_equation(&write, body);
+                }
                 let mut demands = self.spread_strays(&write, body);
                 demands.push(self.test(expr, body));
                 body.writes.push(Write {
@@ -50,6 +54,12 @@ impl Lowerer<'_> {
         };
         self.refuse_mixed(&body.writes[start..], &body.writes[start..]);
         demand
+    }
+
+    /// Whether the declaration of `own` speaks of another variable.
+    fn depends_on_a_variable(&self, own: Stored) -> bool {
+        let mut names = self.system.subjects.of_declaration[&own].iter();
+        names.any(|&name| name != own && self.model.is_variable(name))
     }
 
     /// The same write for each cell that its keys may name, on the sole condition that they do.
