@@ -20,7 +20,7 @@ pub enum Atom {
     Record(RecordId, Arc<[Relation]>),
 }
 
-pub type Tuple = SmallVec<[Atom; 2]>;
+pub type Tuple = SmallVec<Atom, 2>;
 pub type Relation = BTreeSet<Tuple>;
 
 /// The size of a matrix, and its picture if it has one.

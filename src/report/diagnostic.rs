@@ -186,5 +186,5 @@ fn on_source(
         .finish()
         .write(cache, &mut bytes)
         .expect("a vector takes any bytes");
-    String::from_utf8_lossy(&bytes).into_owned()
+    String::from_utf8_lossy_owned(bytes)
 }

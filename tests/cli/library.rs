@@ -1,5 +1,6 @@
 //! The library, with back ends that misbehave and limits that end early.
 
+use std::assert_matches;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -56,9 +57,9 @@ fn a_false_witness_is_the_back_ends_fault() {
         })
     };
     let verdict = ask(Rogue(starts_at_the_top), None);
-    assert!(
-        matches!(&verdict.outcome, Outcome::Unknown(Reason::Failed(why)) if why.contains("`rogue` gave a false witness")),
-        "{verdict:?}"
+    assert_matches!(
+        &verdict.outcome,
+        Outcome::Unknown(Reason::Failed(why)) if why.contains("`rogue` gave a false witness")
     );
     assert!(verdict.traces.is_empty());
 }
@@ -66,10 +67,7 @@ fn a_false_witness_is_the_back_ends_fault() {
 #[test]
 fn none_needs_a_proof_where_there_is_no_bound() {
     let verdict = ask(Rogue(|_| backend::Outcome::None { complete: false }), None);
-    assert!(
-        matches!(verdict.outcome, Outcome::Unknown(Reason::GaveUp(_))),
-        "{verdict:?}"
-    );
+    assert_matches!(verdict.outcome, Outcome::Unknown(Reason::GaveUp(_)));
 }
 
 #[test]

@@ -153,7 +153,7 @@ fn rejected(path: &Path, row: &Row) -> Result<(), String> {
         let line = first
             .and_then(|error| error.span)
             .map(|span| line_of(sources, span.file, span.start).to_string());
-        let wanted = Some(&row["line"]).filter(|_| !MEANINGFUL.contains(&row["file"].as_str()));
+        let wanted = (!MEANINGFUL.contains(&row["file"].as_str())).then(|| &row["line"]);
         let text = diagnostics
             .iter()
             .map(|it| report::diagnostic(sources, it, false))

@@ -108,7 +108,7 @@ fn outcomes(output: &Output) -> Vec<Value> {
 
 #[track_caller]
 fn assert_says(output: &Output, status: i32, phrases: &[&str]) {
-    let text = String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned();
+    let text = String::from_utf8_lossy_owned([&output.stdout[..], &output.stderr].concat());
     assert_eq!(output.status.code(), Some(status), "{text}");
     phrases
         .iter()

@@ -28,7 +28,7 @@ impl Codec {
                     "the range {range} has more than 2^64 values"
                 )));
             }
-            Element::Int => ((range.size() - 1).max(1).ilog2() + 1, range.lo),
+            Element::Int => ((range.size() - 1).max(1).bit_width(), range.lo),
         };
         let cells = match sort {
             Sort::Array { len, .. } => len

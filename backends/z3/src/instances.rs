@@ -17,6 +17,7 @@ use z3::{Model, SatResult};
 use crate::encode::Encoder;
 use crate::model;
 use crate::number::Arithmetic;
+use crate::session;
 use crate::term::{Shape, Term, all};
 
 /// A formula is of generation 0 if it was given, and an instance is one later than its terms.
@@ -301,9 +302,8 @@ impl Fixed {
             .map(|&node| self.term(graph, node))
             .collect::<Result<Vec<Term>, Stop>>()?;
         let (solver, mut params) = (z3::Solver::new(), z3::Params::new());
-        params.set_bool("ctrl_c", false);
         params.set_u32("rlimit", BODY_BUDGET);
-        solver.set_params(&params);
+        session::configure(&solver, params)?;
         // With a scope open, Z3 skips the preprocessing that would cost more than the search.
         solver.push();
         solver.assert(self.term(graph, body)?.formula());

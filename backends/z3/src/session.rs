@@ -40,10 +40,14 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn configured(&self, solver: z3::Solver, held: usize, budget: Option<u64>) -> Loaded {
+    fn configured(
+        &self,
+        solver: z3::Solver,
+        held: usize,
+        budget: Option<u64>,
+    ) -> Result<Loaded, Stop> {
         let clamped = |amount: u64| u32::try_from(amount).unwrap_or(u32::MAX).max(1);
         let mut params = Params::new();
-        params.set_bool("ctrl_c", false);
         params.set_u32("max_memory", clamped(self.context.settings.memory >> 20));
         match self.is_finite {
             true => params.set_u32(
@@ -52,12 +56,12 @@ impl<'a> Session<'a> {
             ),
             false => params.set_u32("rlimit", budget.map_or(0, clamped)),
         }
-        solver.set_params(&params);
-        Loaded {
+        configure(&solver, params)?;
+        Ok(Loaded {
             solver,
             held,
             budget,
-        }
+        })
     }
 
     /// One call of Z3, which sets `model` if there is one.
@@ -69,13 +73,13 @@ impl<'a> Session<'a> {
     ) -> Result<Verdict, Stop> {
         let mut loaded = match self.loaded.take() {
             Some(loaded) if loaded.budget == budget => loaded,
-            Some(loaded) => self.configured(loaded.solver, loaded.held, budget),
+            Some(loaded) => self.configured(loaded.solver, loaded.held, budget)?,
             None if self.is_finite => self.configured(
                 z3::Solver::new_for_logic("QF_FD").unwrap_or_default(),
                 0,
                 budget,
-            ),
-            None => self.configured(z3::Solver::new(), 0, budget),
+            )?,
+            None => self.configured(z3::Solver::new(), 0, budget)?,
         };
         let solver = &loaded.solver;
         self.assertions[loaded.held..]
@@ -112,6 +116,14 @@ impl<'a> Session<'a> {
         self.loaded = Some(loaded);
         Ok(verdict)
     }
+}
+
+/// Sets `params`, and leaves Ctrl-C to Invar.
+pub fn configure(solver: &z3::Solver, mut params: Params) -> Result<(), Stop> {
+    params.set_bool("ctrl_c", false);
+    solver
+        .set_params(&params)
+        .map_err(|error| Stop::Failed(format!("Z3 did not take its limits: {error}")))
 }
 
 /// The count belongs to Z3's context, so it includes the work of other solvers.

@@ -39,7 +39,7 @@ fn a_script_is_satisfiable_just_if_its_problem_has_a_witness() {
             continue;
         };
         let reader = z3::Solver::new();
-        reader.from_string(script);
+        reader.load_smtlib2(script).expect("Z3 reads the script");
         let found = matches!(
             Z3.solve(&case.problem, &Context::new(&settings, &cancel))
                 .outcome,

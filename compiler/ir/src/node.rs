@@ -236,7 +236,7 @@ impl From<Role> for Mentions {
 #[derive(Clone, Debug)]
 pub struct Node {
     pub op: Op,
-    pub args: SmallVec<[NodeId; 4]>,
+    pub args: SmallVec<NodeId, 4>,
     pub sort: Sort,
     /// Holds every value of a number, or of an array's numbers. Other sorts have `0..=1`.
     pub range: Interval,

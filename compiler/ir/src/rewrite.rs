@@ -37,14 +37,14 @@ impl Rewriter {
         root: NodeId,
         mut special: impl FnMut(&mut Graph, NodeId, &[NodeId]) -> Option<NodeId>,
     ) -> NodeId {
-        let mut pending: SmallVec<[NodeId; 16]> = SmallVec::from_slice(&[root]);
+        let mut pending: SmallVec<NodeId, 16> = SmallVec::from([root]);
         while let Some(&id) = pending.last() {
             if self.result(graph, id).is_some() {
                 pending.pop();
                 continue;
             }
             let waiting = pending.len();
-            let mut args: SmallVec<[NodeId; 8]> = SmallVec::new();
+            let mut args: SmallVec<NodeId, 8> = SmallVec::new();
             for &arg in &graph[id].args {
                 match self.result(graph, arg) {
                     Some(new) => args.push(new),

@@ -68,7 +68,7 @@ pub struct Structure<'m> {
     rows: Vec<Row>,
 }
 
-type Row = smallvec::SmallVec<[Cell; 4]>;
+type Row = smallvec::SmallVec<Cell, 4>;
 
 impl<'m> Structure<'m> {
     pub fn new(model: &'m Model) -> Self {

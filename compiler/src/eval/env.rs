@@ -73,7 +73,7 @@ pub struct Remembered {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct CallKey(FunctionId, Stamp, SmallVec<[Rel; 2]>);
+pub struct CallKey(FunctionId, Stamp, SmallVec<Rel, 2>);
 
 /// `None` while the call is under way.
 pub type CallResult = Option<(Rel, Option<WrapId>)>;

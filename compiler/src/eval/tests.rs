@@ -1,5 +1,6 @@
 //! The evaluator on its own: nothing here is lowered or solved.
 
+use std::assert_matches;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
@@ -136,17 +137,16 @@ fn huge_sets_are_not_listed() {
         );
         assert_eq!(truth(&text), Ok(Value::Truth(true)), "{formula}");
     }
-    assert!(matches!(
+    assert_matches!(
         truth("run { all x: bits[40] | x * 0 = 0 }"),
         Err(EvalError::Unchecked(_))
-    ));
+    );
 }
 
 #[test]
 fn endless_recursion_is_an_error() {
     let result = truth("fun f[n: Int]: Int { f[(n + 1) % 5] }\nrun { f[0] = 1 }");
-    assert!(
-        matches!(result, Err(EvalError::Model(error)) if error.message.contains("does not end"))
+    assert_matches!(result, Err(EvalError::Model(error)) if error.message.contains("does not end")
     );
 }
 

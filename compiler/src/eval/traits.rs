@@ -44,7 +44,7 @@ const RECURSIVE_PAST_DEPTH: u32 = 64;
 #[derive(Default)]
 pub struct Info {
     pub traits: Traits,
-    pub free: SmallVec<[LocalId; 4]>,
+    pub free: SmallVec<LocalId, 4>,
     past_depth: u32,
     pub last: RefCell<Option<Remembered>>,
 }
@@ -130,7 +130,7 @@ impl<'m> Evaluator<'m> {
         for operand in expr.kind.operands() {
             let operand = self.info(operand);
             info.traits |= operand.traits;
-            info.free.extend_from_slice(&operand.free);
+            info.free.extend(&operand.free);
             info.past_depth = match &*expr.kind {
                 ExprKind::Let(..) => info.past_depth.saturating_add(operand.past_depth),
                 _ => info.past_depth.max(operand.past_depth),

@@ -239,7 +239,7 @@ impl Decoder {
         };
         let mut tuples = Vec::with_capacity(cells.len());
         for (cell, key) in cells {
-            let words: smallvec::SmallVec<[&Value; 4]> = words
+            let words: smallvec::SmallVec<&Value, 4> = words
                 .iter()
                 .map(|array| array.at(cell))
                 .collect::<Option<_>>()?;

@@ -2,7 +2,7 @@
 
 use invar_ir::{Interval, NodeId};
 use itertools::Itertools;
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::lowerer::Lowerer;
 use super::matrix::concat;
@@ -112,10 +112,10 @@ impl Lowerer<'_> {
         let size = sizes.get(usize::from(axis)).copied().unwrap_or(1);
         let entries = (0u32..).zip(cells).map(|(index, cell)| {
             (
-                smallvec![
+                SmallVec::from([
                     cell,
-                    self.atoms.id(Atom::Int((index / stride % size).into()))
-                ],
+                    self.atoms.id(Atom::Int((index / stride % size).into())),
+                ]),
                 NodeId::TRUE,
             )
         });
@@ -162,7 +162,7 @@ impl Lowerer<'_> {
         let cells = self.cells(sig);
         let entries = found
             .into_iter()
-            .map(|(index, present)| (smallvec![cells[index as usize]], present))
+            .map(|(index, present)| (SmallVec::from([cells[index as usize]]), present))
             .collect();
         self.relation(1, entries)
     }

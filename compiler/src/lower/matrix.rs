@@ -3,7 +3,7 @@
 use invar_ir::NodeId;
 use itertools::{EitherOrBoth, Itertools};
 use rustc_hash::FxHashSet;
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::lowerer::Lowerer;
 use super::value::{AtomId, Domain, Key, Matrix, Shared, Tuple, Val, cell_count, cell_keys};
@@ -59,7 +59,7 @@ impl Lowerer<'_> {
             1,
             atoms
                 .into_iter()
-                .map(|atom| (smallvec![atom], NodeId::TRUE))
+                .map(|atom| (SmallVec::from([atom]), NodeId::TRUE))
                 .collect(),
         )
     }
@@ -101,7 +101,7 @@ impl Lowerer<'_> {
         match value {
             Val::Formula(_) => Vec::new(),
             Val::Matrix(matrix) => matrix.entries.clone(),
-            &Val::Atom(atom) => vec![(smallvec![atom], NodeId::TRUE)],
+            &Val::Atom(atom) => vec![(SmallVec::from([atom]), NodeId::TRUE)],
             Val::Choice {
                 atoms,
                 placement: Some(_),
@@ -109,7 +109,7 @@ impl Lowerer<'_> {
             } => atoms
                 .iter()
                 .flatten()
-                .map(|&atom| (smallvec![atom], self.meets(value, &Val::Atom(atom))))
+                .map(|&atom| (SmallVec::from([atom]), self.meets(value, &Val::Atom(atom))))
                 .collect(),
             Val::Choice {
                 guard,
@@ -121,7 +121,7 @@ impl Lowerer<'_> {
                     .zip(atoms.iter())
                     .filter_map(|(code, atom)| Some((code, (*atom)?)));
                 present
-                    .map(|(code, atom)| (smallvec![atom], self.picks(*guard, *index, code)))
+                    .map(|(code, atom)| (SmallVec::from([atom]), self.picks(*guard, *index, code)))
                     .collect()
             }
             Val::Rows { guard, index, rows } => {
@@ -144,7 +144,7 @@ impl Lowerer<'_> {
                 (span.lo..=span.hi)
                     .map(|number| {
                         let atom = self.atoms.id(Atom::Int(number));
-                        (smallvec![atom], self.holds_atom(value, atom))
+                        (SmallVec::from([atom]), self.holds_atom(value, atom))
                     })
                     .collect()
             }
@@ -165,7 +165,7 @@ impl Lowerer<'_> {
             }
             Val::Set { domain, bits } => (0..)
                 .zip(&domain.atoms)
-                .map(|(bit, &atom)| (smallvec![atom], self.g.bit_at(*bits, bit)))
+                .map(|(bit, &atom)| (SmallVec::from([atom]), self.g.bit_at(*bits, bit)))
                 .collect(),
             Val::Table(table) => {
                 let is_finite = table.keys.iter().all(|key| matches!(key, Key::Finite(_)));
@@ -306,7 +306,7 @@ impl Lowerer<'_> {
                 entries.extend(
                     Self::reachable(&matrix, [start])
                         .into_iter()
-                        .map(|end| (smallvec![start, end], NodeId::TRUE)),
+                        .map(|end| (SmallVec::from([start, end]), NodeId::TRUE)),
                 );
                 if !self.allows(entries.len() as u128) {
                     break;

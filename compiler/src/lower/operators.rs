@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use invar_ir::{NodeId, Op};
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::lowerer::{Lowerer, Memo};
 use super::matrix::concat;
@@ -435,7 +435,7 @@ impl Lowerer<'_> {
     pub fn identity(&mut self) -> Val {
         self.remembered(Memo::Iden, |this| {
             let univ = this.univ();
-            this.mapped(&univ, 2, |tuple| smallvec![tuple[0], tuple[0]])
+            this.mapped(&univ, 2, |tuple| SmallVec::from([tuple[0], tuple[0]]))
         })
     }
 

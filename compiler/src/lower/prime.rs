@@ -108,7 +108,7 @@ impl Lowerer<'_> {
                 let above_least = self.g.offset(node, -range.lo);
                 let word = self
                     .g
-                    .to_bits((range.size() - 1).max(1).ilog2() + 1, above_least);
+                    .to_bits((range.size() - 1).max(1).bit_width(), above_least);
                 let later = self.shifted(word);
                 let later = self.g.to_int(later);
                 let later = self.g.offset(later, range.lo);

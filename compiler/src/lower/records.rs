@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use invar_ir::NodeId;
 use itertools::Itertools;
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::lowerer::Lowerer;
 use super::matrix::Entries;
@@ -183,7 +183,7 @@ impl Lowerer<'_> {
                 fields.iter().map(|field| field.0.clone()).collect(),
             ));
             (
-                smallvec![atom],
+                SmallVec::from([atom]),
                 self.g
                     .and(fields.iter().map(|field| field.1).chain([present])),
             )

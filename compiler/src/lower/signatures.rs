@@ -2,7 +2,7 @@
 
 use invar_ir::{NodeId, Role};
 use itertools::Itertools;
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::lowerer::{Lowerer, Memo};
 use super::value::{AtomId, Val};
@@ -219,10 +219,10 @@ impl Lowerer<'_> {
         }
         let firsts = atoms
             .first()
-            .map(|&atom| (smallvec![owner, atom], NodeId::TRUE));
+            .map(|&atom| (SmallVec::from([owner, atom]), NodeId::TRUE));
         let nexts = atoms
             .windows(2)
-            .map(|pair| (smallvec![owner, pair[0], pair[1]], NodeId::TRUE));
+            .map(|pair| (SmallVec::from([owner, pair[0], pair[1]]), NodeId::TRUE));
         for (field, arity, entries) in [
             (first, 2, firsts.into_iter().collect()),
             (next, 3, nexts.collect()),

@@ -19,7 +19,7 @@ use crate::model::{RecordId, SigId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct AtomId(pub u32);
 
-pub type Tuple = SmallVec<[AtomId; 4]>;
+pub type Tuple = SmallVec<AtomId, 4>;
 
 #[derive(Default)]
 pub struct Atoms {

@@ -34,7 +34,7 @@ pub struct Module<'a> {
     pub prefix: String,
     pub params: Vec<(&'a str, Argument<'a>)>,
     pub opens: Vec<Opened<'a>>,
-    pub names: FxHashMap<Cow<'a, str>, SmallVec<[Declared; 1]>>,
+    pub names: FxHashMap<Cow<'a, str>, SmallVec<Declared, 1>>,
     /// Itself and the modules whose names it can use unqualified; empty until all are open.
     pub visible: Vec<ModuleId>,
     /// Whether it is reached from the root without `as`.

@@ -4,7 +4,7 @@
 //! expression may hold. Until overloads are settled a type may mix arities, and admit formulas too.
 
 use itertools::Itertools;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// The most columns that a relation may have.
 pub const MAX_ARITY: u8 = 30;
@@ -23,7 +23,7 @@ impl Basic {
     pub const BOOL: Self = Self(3);
 }
 
-pub type Row = SmallVec<[Basic; 4]>;
+pub type Row = SmallVec<Basic, 4>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Type {
@@ -31,7 +31,7 @@ pub struct Type {
     /// Bit n is set if the arity may be n, even where no row has that arity.
     arities: u64,
     /// No row lies within another.
-    rows: SmallVec<[Row; 1]>,
+    rows: SmallVec<Row, 1>,
 }
 
 impl Type {
@@ -49,7 +49,7 @@ impl Type {
 
     pub fn of(columns: &[Basic]) -> Self {
         Self {
-            rows: smallvec![Row::from_slice(columns)],
+            rows: SmallVec::from([Row::from(columns)]),
             ..Self::empty(columns.len() as u8)
         }
     }
@@ -62,7 +62,8 @@ impl Type {
     pub fn any(least_arity: u8) -> Self {
         (least_arity..=MAX_ARITY).fold(Self::default(), |mut all, arity| {
             all.arities |= 1 << arity;
-            all.rows.push(smallvec![Basic::UNIV; arity.into()]);
+            all.rows
+                .push(smallvec::from_elem(Basic::UNIV, arity.into()));
             all
         })
     }
@@ -215,7 +216,7 @@ impl Hierarchy {
         {
             return;
         }
-        let mut row = Row::from_slice(row);
+        let mut row = Row::from(row);
         if into.rows.len() >= MAX_ROWS {
             for old in into
                 .rows
@@ -310,7 +311,7 @@ impl Hierarchy {
         let rows = relation
             .rows
             .iter()
-            .map(|row| smallvec![row[if last { row.len() - 1 } else { 0 }]]);
+            .map(|row| SmallVec::from([row[if last { row.len() - 1 } else { 0 }]]));
         self.filled(Type::empty(1), rows)
     }
 

@@ -2,7 +2,7 @@
 
 use invar_backend::Stop;
 use invar_ir::{Element, NodeId, Op, Sort, VarId};
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::{Limbs, Lowering, limb_count};
 use crate::layout::Codec;
@@ -132,7 +132,7 @@ impl Lowering<'_> {
         let stored = self
             .words
             .with_constant(Binary::Sub, cell[0], codec.lowest as u64);
-        smallvec![self.words.masked(stored, low_bits(codec.cell_bits))]
+        SmallVec::from([self.words.masked(stored, low_bits(codec.cell_bits))])
     }
 
     /// The chunks of any value. A number outside the codec's range spoils its own cell only.

@@ -1,21 +1,21 @@
 //! Arithmetic on values of several words. Operands have equally many limbs, and so has the result.
 
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::Limbs;
 use crate::word::{Binary, Word, Words, low_bits};
 
 impl Words {
     pub(super) fn number(&mut self, value: i128) -> Limbs {
-        smallvec![
+        SmallVec::from([
             self.constant(value as u64),
-            self.constant((value >> 64) as u64)
-        ]
+            self.constant((value >> 64) as u64),
+        ])
     }
 
     /// Cut to `count` limbs, or extended by its sign.
     pub(super) fn resized(&mut self, limbs: &[Word], count: usize) -> Limbs {
-        let mut limbs = Limbs::from_slice(limbs);
+        let mut limbs = Limbs::from(limbs);
         let sign = if limbs.len() < count {
             self.with_constant(Binary::SignedShr, limbs[limbs.len() - 1], 63)
         } else {
@@ -94,10 +94,10 @@ impl Words {
     }
 
     pub(super) fn multiply_limbs(&mut self, a: &[Word], b: &[Word]) -> Limbs {
-        let mut product: Limbs = smallvec![Word::ZERO; a.len()];
+        let mut product: Limbs = smallvec::from_elem(Word::ZERO, a.len());
         for (at, &factor) in b.iter().enumerate() {
             for (op, from) in [(Binary::Mul, at), (Binary::MulHigh, at + 1)] {
-                let mut row: Limbs = smallvec![Word::ZERO; from];
+                let mut row: Limbs = smallvec::from_elem(Word::ZERO, from);
                 row.extend(
                     a[..a.len() - from]
                         .iter()

@@ -9,13 +9,13 @@ mod limbs;
 use invar_backend::Stop;
 use invar_ir::{Graph, Interval, Mentions, NodeId, Op, Sort, VarId};
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::layout::{Codec, Layout};
 use crate::word::{Binary, Counter, Word, Words, low_bits};
 
 /// The least significant first.
-pub type Limbs = SmallVec<[Word; 2]>;
+pub type Limbs = SmallVec<Word, 2>;
 
 /// The results for some nodes.
 #[derive(Default)]
@@ -138,7 +138,7 @@ impl<'a> Lowering<'a> {
         if !node.range.is_bounded() {
             return Err(Stop::Refused("a number has no bounds".into()));
         }
-        let formula = |word: Word| smallvec![word];
+        let formula = |word: Word| SmallVec::from([word]);
         Ok(match node.op {
             Op::Bool(value) => formula(self.words.constant(value.into())),
             Op::Int(value) => self.words.number(value),
@@ -200,15 +200,15 @@ impl<'a> Lowering<'a> {
             Op::Min | Op::Max => {
                 let (a, b) = self.aligned(args[0], args[1])?;
                 if let ([a], [b]) = (&a[..], &b[..]) {
-                    return Ok(smallvec![self.words.binary(
+                    return Ok(SmallVec::from([self.words.binary(
                         if node.op == Op::Min {
                             Binary::Min
                         } else {
                             Binary::Max
                         },
                         *a,
-                        *b
-                    )]);
+                        *b,
+                    )]));
                 }
                 let first = if node.op == Op::Min {
                     self.words.at_most(&a, &b)
@@ -251,7 +251,7 @@ impl<'a> Lowering<'a> {
                     .into_iter()
                     .map(|limb| self.words.pop_count(limb))
                     .collect();
-                smallvec![self.words.sum(counts)]
+                SmallVec::from([self.words.sum(counts)])
             }
             Op::BitNot => (0..)
                 .zip(self.scalar(args[0])?)
@@ -316,7 +316,7 @@ impl<'a> Lowering<'a> {
         };
         let last = self.last_count(var)?;
         let count = self.words.counter(counter, last);
-        self.decoded(var, smallvec![count])
+        self.decoded(var, SmallVec::from([count]))
     }
 
     /// A position in a bit-vector, as whole limbs and the bits left over. The limbs are beyond the
@@ -379,7 +379,7 @@ impl<'a> Lowering<'a> {
             let largest = range.lo.unsigned_abs().max(range.hi.unsigned_abs());
             *magnitude = self
                 .words
-                .masked(absolute, low_bits(largest.max(1).ilog2() + 1));
+                .masked(absolute, low_bits(largest.max(1).bit_width()));
         }
         let [(a_negative, a), (b_negative, b)] = signed;
         let words = &mut self.words;

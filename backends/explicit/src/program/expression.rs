@@ -19,8 +19,8 @@ impl Builder<'_> {
 
     /// The instructions that the terms still need here, counted until they are worth a branch.
     pub(super) fn work(&self, roots: impl IntoIterator<Item = Word>) -> u32 {
-        let mut seen: SmallVec<[Word; 64]> = SmallVec::new();
-        let mut pending: SmallVec<[Word; 64]> = roots.into_iter().collect();
+        let mut seen: SmallVec<Word, 64> = SmallVec::new();
+        let mut pending: SmallVec<Word, 64> = roots.into_iter().collect();
         let mut work = 0;
         while let Some(word) = pending.pop().filter(|_| work <= WORTH_A_BRANCH) {
             let own = own_size(self.words, word);

@@ -9,7 +9,7 @@ use super::graph::{Edge, Node, StateGraph, Sweep, Walk};
 use crate::trace::lost_step;
 use crate::watch::Lease;
 
-type Marks = SmallVec<[u64; 2]>;
+type Marks = SmallVec<u64, 2>;
 
 pub struct Lassos<'a> {
     graph: &'a StateGraph<'a>,
@@ -144,7 +144,7 @@ impl<'a> Lassos<'a> {
         let (graph, mut lease) = (self.graph, Lease::new(self.graph.watch));
         let mut queue = vec![Reached {
             node: entry,
-            marks: Marks::from_elem(0, graph.mark_width),
+            marks: smallvec::from_elem(0, graph.mark_width),
             steps: 0,
             by: None,
         }];

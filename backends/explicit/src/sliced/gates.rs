@@ -202,7 +202,12 @@ impl Slicer {
             .chunks(LANES * width)
             .zip(labelled.chunks_mut(LANES * wider))
         {
-            for (rows, &word) in slices[1..].chunks_exact_mut(64).zip(&self.words_read) {
+            for (rows, &word) in slices[1..]
+                .as_chunks_mut::<64>()
+                .0
+                .iter_mut()
+                .zip(&self.words_read)
+            {
                 for (lane, state) in block.chunks_exact(width).enumerate() {
                     rows[lane % 64][lane / 64] = state[word];
                 }

@@ -70,7 +70,7 @@ pub enum Level {
     Bound,
 }
 
-type Operands = SmallVec<[Word; 3]>;
+type Operands = SmallVec<Word, 3>;
 
 #[derive(Debug)]
 pub struct Entry {
@@ -114,7 +114,7 @@ pub fn low_bits(bits: u32) -> u64 {
 
 /// Every bit of any number up to `most`.
 fn bits_up_to(most: u64) -> u64 {
-    low_bits(64 - most.leading_zeros())
+    low_bits(most.bit_width())
 }
 
 impl Words {

@@ -70,7 +70,7 @@ impl Words {
         given: impl IntoIterator<Item = (Word, Slice)>,
         mut ones: u64,
     ) -> Word {
-        let mut parts: SmallVec<[(Word, Slice); 4]> = SmallVec::new();
+        let mut parts: SmallVec<(Word, Slice), 4> = SmallVec::new();
         for (word, slice) in given {
             let entry = &self[word];
             let slice = Slice {
@@ -122,7 +122,7 @@ impl Words {
             _ => {}
         }
         let possible = parts.iter().fold(ones, |all, part| all | part.1.mask);
-        let (words, slices): (SmallVec<[Word; 4]>, Vec<Slice>) = parts.into_iter().unzip();
+        let (words, slices): (SmallVec<Word, 4>, Vec<Slice>) = parts.into_iter().unzip();
         self.intern(Term::Slices(slices.into(), ones), &words, possible)
     }
 

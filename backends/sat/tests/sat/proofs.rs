@@ -1,5 +1,6 @@
 //! Problems that are out of reach of plain search.
 
+use std::assert_matches;
 use std::collections::BTreeSet;
 
 use invar_backend::Outcome;
@@ -68,10 +69,10 @@ fn remainders_are_proved_with_checked_refutations() {
     for step in [2, 3] {
         let (mut problem, [multiple, _]) = counters([0, 0], &[[step, 0], [0, 1]]);
         problem.query.kind = QueryKind::Reach(Reach::to(problem.graph.is(multiple, 987_654_323)));
-        assert!(matches!(
+        assert_matches!(
             certified(&problem, "all").0,
             Outcome::None { complete: true }
-        ));
+        );
     }
 }
 
@@ -164,10 +165,7 @@ fn a_permutation_of_thirty_cannot_avoid_a_value() {
         .collect();
     let used = problem.graph.or(used);
     problem.init.push(constraint(problem.graph.not(used)));
-    assert!(matches!(
-        solve(&problem).0,
-        Outcome::None { complete: true }
-    ));
+    assert_matches!(solve(&problem).0, Outcome::None { complete: true });
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The back end against the interpreter, on seeded random problems.
 
+use std::assert_matches;
 use std::collections::BTreeSet;
 
 use invar_backend::{Outcome, audit};
@@ -205,8 +206,9 @@ fn lassos_are_fair_and_shortest() {
                 min: 1,
                 max: Some(shortest as u64 - 1),
             });
-            assert!(
-                matches!(solve(&problem).0, Outcome::None { complete: false }),
+            assert_matches!(
+                solve(&problem).0,
+                Outcome::None { complete: false },
                 "seed {seed}"
             );
         }
@@ -295,10 +297,7 @@ fn reachable_states_are_counted_and_listed() {
             projection: Some(leaves),
         };
         let (outcome, paths) = solve(&problem);
-        assert!(
-            matches!(outcome, Outcome::None { complete: true }),
-            "seed {seed}"
-        );
+        assert_matches!(outcome, Outcome::None { complete: true }, "seed {seed}");
         assert_eq!(paths.len(), reachable.len(), "seed {seed}");
     }
 }

@@ -50,7 +50,7 @@ impl Code {
             (Coding::ByUse, ..=MOST_ONE_HOT) => Code::OneHot,
             (Coding::ByUse, ..=MOST_UNARY) if !computed_with() => Code::Ladder,
             _ => {
-                let width = (128 - range.hi.abs_diff(range.lo).leading_zeros()) as usize;
+                let width = range.hi.abs_diff(range.lo).bit_width() as usize;
                 let plain =
                     coding != Coding::Packed && range.lo >= 0 && signed_width(range) == width + 1;
                 Code::Binary {

@@ -111,7 +111,7 @@ pub struct Circuit {
     shared: HashTable<(Lit, u32)>,
 }
 
-type Lits = SmallVec<[Lit; 16]>;
+type Lits = SmallVec<Lit, 16>;
 
 impl Default for Circuit {
     fn default() -> Self {

@@ -3,7 +3,7 @@
 //! A gate that is used once needs no variable: its clauses are merged into those of its user. A gate
 //! that is asserted becomes a constant for whatever is encoded after it.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::ClauseSolver;
 use crate::{Circuit, Gate, Lit};
@@ -14,7 +14,7 @@ const TRUE: i32 = 1;
 const LONGEST_PREFIX: usize = 3;
 
 /// Literals that a gate's clauses all start with.
-type Prefix = SmallVec<[i32; LONGEST_PREFIX + 1]>;
+type Prefix = SmallVec<i32, { LONGEST_PREFIX + 1 }>;
 
 #[derive(Clone, Copy, Default)]
 struct State {
@@ -128,7 +128,7 @@ impl Encoder {
         if !std::mem::replace(&mut state.defined[usize::from(lit.is_negated())], true)
             && !matches!(circuit.gate(lit), Gate::Input)
         {
-            self.pending.push((smallvec![-literal], lit));
+            self.pending.push((SmallVec::from([-literal]), lit));
         }
         literal
     }
@@ -203,7 +203,7 @@ impl Encoder {
 
     /// The prefix or one of the parts, with whatever can be merged into it.
     fn clause(&mut self, circuit: &Circuit, prefix: &[i32], parts: impl IntoIterator<Item = Lit>) {
-        let mut open: SmallVec<[Lit; 16]> = parts.into_iter().collect();
+        let mut open: SmallVec<Lit, 16> = parts.into_iter().collect();
         let (mut at, mut mergeable) = (0, None);
         while let Some(&part) = open.get(at) {
             match (self.existing(part), circuit.gate(part)) {

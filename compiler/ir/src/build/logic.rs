@@ -35,7 +35,7 @@ impl Graph {
         decisive: NodeId,
         parts: impl IntoIterator<Item = NodeId>,
     ) -> NodeId {
-        let mut args: SmallVec<[NodeId; 8]> = SmallVec::new();
+        let mut args: SmallVec<NodeId, 8> = SmallVec::new();
         for part in parts {
             if part == decisive {
                 return decisive;

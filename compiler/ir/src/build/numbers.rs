@@ -17,7 +17,7 @@ impl Graph {
     }
 
     pub fn add(&mut self, terms: impl IntoIterator<Item = NodeId>) -> NodeId {
-        let given: SmallVec<[NodeId; 8]> = terms.into_iter().collect();
+        let given: SmallVec<NodeId, 8> = terms.into_iter().collect();
         let args = self.normal_terms(&given).unwrap_or(given);
         match args[..] {
             [] => self.int(0),
@@ -32,8 +32,8 @@ impl Graph {
     }
 
     /// `None` if a coefficient overflows.
-    fn normal_terms(&mut self, given: &[NodeId]) -> Option<SmallVec<[NodeId; 8]>> {
-        let mut scaled: SmallVec<[(NodeId, i128); 8]> = SmallVec::new();
+    fn normal_terms(&mut self, given: &[NodeId]) -> Option<SmallVec<NodeId, 8>> {
+        let mut scaled: SmallVec<(NodeId, i128), 8> = SmallVec::new();
         let mut offset = 0i128;
         for term in given {
             let node = &self[*term];
