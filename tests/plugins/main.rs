@@ -1,9 +1,11 @@
 //! Plugins as users meet them: compiled by `cc`, found, run, and misbehaving.
 
+use std::env::consts::DLL_EXTENSION;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use serde::Deserialize;
 use serde_json::Value;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -115,11 +117,27 @@ fn assert_says(output: &Output, status: i32, phrases: &[&str]) {
         .for_each(|phrase| assert!(text.contains(phrase), "no `{phrase}` in {text}"));
 }
 
-/// Cargo builds it beside the tests, because they depend on it.
+/// Builds the plugin as a user would. Only Cargo knows where it puts the file.
 fn bdd_library() -> PathBuf {
-    std::env::current_exe()
-        .unwrap()
-        .with_file_name(format!("libinvar_bdd.{}", std::env::consts::DLL_EXTENSION))
+    let built = Command::new(env!("CARGO"))
+        .args([
+            "build",
+            "--locked",
+            "-p",
+            "invar-bdd",
+            "--message-format=json",
+        ])
+        .current_dir(ROOT)
+        .output()
+        .unwrap();
+    assert_says(&built, 0, &[]);
+    serde_json::Deserializer::from_slice(&built.stdout)
+        .into_iter::<Value>()
+        .map(Result::unwrap)
+        .filter(|message| message["target"]["name"] == "invar_bdd")
+        .flat_map(|message| Vec::<PathBuf>::deserialize(&message["filenames"]).unwrap())
+        .find(|file| file.extension() == Some(DLL_EXTENSION.as_ref()))
+        .expect("the plugin is a shared library")
 }
 
 #[test]
