@@ -363,14 +363,26 @@ impl Question {
                 });
             }
         };
+        let limit = self.lowered.fault_limit.as_ref();
+        let undecided = |limit: &Diagnostic| {
+            let help = "a step that goes out of range may be a fault; guard it by a test of the present state";
+            Finding::Error(limit.clone().with_help(help))
+        };
         match evaluator.replay(&trace, claim) {
+            Err(ReplayError::Model(diagnostic)) => Err(Finding::Error(diagnostic)),
+            Err(ReplayError::Cancelled) => Err(Reason::Interrupted.into()),
+            Ok(Replayed { fault: None, .. })
+                if let (Claim::Fault, Some(limit)) = (claim, limit) =>
+            {
+                Err(undecided(limit))
+            }
+            // A suspected step counts as enabled, so it can spoil any witness.
+            Err(_) if let Some(limit) = limit => Err(undecided(limit)),
             Ok(replayed) => Ok(Confirmed {
                 witness,
                 trace: Arc::new(trace),
                 replayed,
             }),
-            Err(ReplayError::Model(diagnostic)) => Err(Finding::Error(diagnostic)),
-            Err(ReplayError::Cancelled) => Err(Reason::Interrupted.into()),
             Err(error) => Err(breakdown(
                 backend,
                 &format!("gave a false witness, which failed the replay: {error}"),

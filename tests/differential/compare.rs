@@ -300,6 +300,14 @@ impl<'a> Trial<'a> {
             {
                 "refused"
             }
+            Outcome::Unknown(Reason::Error)
+                if verdict
+                    .diagnostics
+                    .iter()
+                    .any(|error| error.message.contains("too far out of range")) =>
+            {
+                "a suspected fault, undecided"
+            }
             Outcome::Unknown(Reason::Error) => {
                 return Err(format!(
                     "an error: {}",

@@ -8,16 +8,22 @@ use super::calls::names;
 use super::lowerer::Lowerer;
 use super::prime::TEMPORAL;
 use super::quantifiers::Case;
+use super::value::Val;
 use super::writes::Effect;
 use crate::diagnostic::Diagnostic;
-use crate::model::TransitionId;
+use crate::model::{Expr, LocalId, TransitionId};
 
 /// A transition's body as it was read for one value of its arguments, and what it does.
 pub struct Attempt {
     pub body: Body,
+    /// Whether the arguments are ones that the transition has.
+    applies: NodeId,
     demand: Demand,
     pub effect: Effect,
 }
+
+/// Lowers a test of a body, with these names bound.
+type Tester<'t> = dyn FnMut(&mut Lowerer, &Expr, &[(LocalId, Val)]) -> NodeId + 't;
 
 impl Lowerer<'_> {
     /// `None` if the body asks about itself.
@@ -46,6 +52,7 @@ impl Lowerer<'_> {
         self.system.written.extend(written);
         Some(Attempt {
             body,
+            applies: case.condition,
             demand,
             effect,
         })
@@ -58,6 +65,34 @@ impl Lowerer<'_> {
             .g
             .and(attempt.body.pins.iter().copied().chain([demanded]));
         StepView::new(0, &effect.updates).apply(&mut self.g, met)
+    }
+
+    /// Whether the body holds, if its tests come out as `test` says, and all else that it asks of the
+    /// next state holds.
+    pub fn may_be_met(&mut self, attempt: &Attempt, test: &mut Tester) -> NodeId {
+        let loosened = self.loosened(&attempt.demand, test);
+        let demanded = self.demanded(&loosened, &attempt.effect);
+        self.g.and([attempt.applies, demanded])
+    }
+
+    fn loosened(&mut self, demand: &Demand, test: &mut Tester) -> Demand {
+        let mut all =
+            |parts: &[Demand]| parts.iter().map(|part| self.loosened(part, test)).collect();
+        match *demand {
+            Demand::All(ref parts) => Demand::All(all(parts)),
+            Demand::Branch(picked, ref branches) => Demand::Branch(picked, all(branches)),
+            Demand::Tested(_, ref expr, ref bindings) => Demand::Known(test(self, expr, bindings)),
+            Demand::Known(formula) if !self.g.mentions(formula, Mentions::NEXT) => {
+                Demand::Known(formula)
+            }
+            Demand::If(condition, ref then, ref otherwise)
+                if !self.g.mentions(condition, Mentions::NEXT) =>
+            {
+                let [then, otherwise] = [then, otherwise].map(|it| self.loosened(it, test).into());
+                Demand::If(condition, then, otherwise)
+            }
+            _ => Demand::Known(NodeId::TRUE),
+        }
     }
 
     /// Whether the body holds. It reports one that looks too far.
@@ -86,7 +121,7 @@ impl Lowerer<'_> {
         let mut all =
             |parts: Vec<Demand>| parts.into_iter().map(|part| self.tested(part)).collect();
         match demand {
-            Demand::Known(_) | Demand::Assignment(_) => demand,
+            Demand::Known(_) | Demand::Tested(..) | Demand::Assignment(_) => demand,
             Demand::All(parts) => Demand::All(all(parts)),
             Demand::Branch(picked, branches) => Demand::Branch(picked, all(branches)),
             Demand::If(test, then, otherwise) => Demand::If(
@@ -95,14 +130,15 @@ impl Lowerer<'_> {
                 self.tested(*otherwise).into(),
             ),
             Demand::Test(expr, bindings) => {
-                Demand::Known(self.with_locals(bindings, |this| this.formula(&expr)))
+                let formula = self.with_locals(bindings.clone(), |this| this.formula(&expr));
+                Demand::Tested(formula, expr, bindings)
             }
         }
     }
 
     fn demanded(&mut self, demand: &Demand, effect: &Effect) -> NodeId {
         match demand {
-            Demand::Known(formula) => *formula,
+            Demand::Known(formula) | Demand::Tested(formula, ..) => *formula,
             Demand::Test(..) => unreachable!("an attempt's tests are lowered"),
             Demand::Assignment(write) => self.g.and([effect.fits[*write], effect.kept[*write]]),
             Demand::All(parts) => {

@@ -45,6 +45,8 @@ pub enum Demand {
     Known(NodeId),
     /// A formula that is lowered once the next state is known, with these names bound.
     Test(Expr, Vec<(LocalId, Val)>),
+    /// The same, once it is lowered.
+    Tested(NodeId, Expr, Vec<(LocalId, Val)>),
     /// The write with this index can be carried out.
     Assignment(usize),
     All(Vec<Demand>),

@@ -1,7 +1,8 @@
 //! When a move is a fault of the model.
 //!
 //! Words lose what does not fit. So a body that may look at a value which is out of range is read
-//! again, with room for that value.
+//! again, with room for that value. Where there cannot be room enough, the step is suspected, and the
+//! evaluator has the last word.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use super::codec::Codec;
 use super::lowerer::Lowerer;
 use super::quantifiers::Case;
 use super::widening::{Wider, outgrows};
+use crate::diagnostic::Diagnostic;
 use crate::model::{Expr, Mult, Stored, TransitionId};
 
 /// The names that the declarations and facts speak of.
@@ -44,6 +46,8 @@ struct Trial {
     writes: Vec<(Write, NodeId)>,
     updates: Vec<(VarId, NodeId)>,
     circular: BTreeSet<Stored>,
+    /// Whether a value is too large even for the room that it has, so that `holds` may be wrong.
+    outgrown: NodeId,
 }
 
 impl Lowerer<'_> {
@@ -72,7 +76,14 @@ impl Lowerer<'_> {
         {
             self.with_room(id, case, &overfull, &mut trial);
         }
-        Some(self.faults_of(trial))
+        // What only a value out of range makes too large is no error until such a value is reached.
+        Some(match self.error.take() {
+            None => self.faults_of(trial),
+            Some(limit) => {
+                self.system.fault_limit.get_or_insert(limit);
+                self.suspected_faults(attempt, &overfull)
+            }
+        })
     }
 
     /// Whether the writes of `variable` hold just if they go out of range or fit: they are one
@@ -130,7 +141,8 @@ impl Lowerer<'_> {
         overfull.map(|it| it.0).unique().filter(passes_on).collect()
     }
 
-    fn strays_of(&mut self, attempt: &Attempt) -> Vec<NodeId> {
+    /// For each write and equation, whether it is carried out and out of range.
+    pub fn strays_of(&mut self, attempt: &Attempt) -> Vec<NodeId> {
         let mut view = StepView::new(0, &attempt.effect.updates);
         let strays = attempt.body.writes_and_equations().map(|write| {
             let strays = self.at(write.span, |this| this.strays(write));
@@ -146,7 +158,7 @@ impl Lowerer<'_> {
         let (mut wider, mut writes) = (Wider::new(), Vec::new());
         for round in 0.. {
             writes.extend(trial.writes.iter().map(|write| write.0.clone()));
-            let mut next = wider.clone();
+            let (mut next, mut cramped) = (wider.clone(), None);
             for variable in self
                 .unbound(trial)
                 .into_keys()
@@ -160,12 +172,23 @@ impl Lowerer<'_> {
                 let runs_away = wider.contains_key(&variable)
                     && trial.circular.contains(&variable)
                     && outgrows(&room, &wider);
+                // A single value that feeds on itself needs no more: only it would ask for itself.
+                let is_chain = self.storage.values[&variable].arity() > 1
+                    || matches!(*room.codec, Codec::Record(..))
+                    || runs_away && trial.circular.len() > 1;
+                if is_chain && wider.get(&variable) != Some(&room) {
+                    cramped = Some(variable);
+                }
                 if !runs_away {
                     next.insert(variable, room);
                 }
             }
             // A value that feeds on itself would ask for more room for ever.
             if next == wider || round > 2 * next.len() || self.has_failed() {
+                match cramped.filter(|_| trial.outgrown != NodeId::FALSE) {
+                    Some(variable) => self.note_cramped(id, variable),
+                    None => trial.outgrown = NodeId::FALSE,
+                }
                 break;
             }
             wider = next;
@@ -175,8 +198,15 @@ impl Lowerer<'_> {
                 _ => break,
             };
         }
-        // What only a value out of range makes too large is no error; the last reading stands.
-        self.error = None;
+    }
+
+    fn note_cramped(&mut self, id: TransitionId, variable: Stored) {
+        let message = format!(
+            "`{}` is computed from its own next value, and grows too far out of range to follow",
+            self.model.name(variable)
+        );
+        let limit = Diagnostic::error(self.model[id].span, message);
+        self.system.fault_limit.get_or_insert(limit);
     }
 
     fn wide_trial(&mut self, id: TransitionId, case: &Case) -> Option<Trial> {
@@ -186,6 +216,12 @@ impl Lowerer<'_> {
         for variable in self.widening.declared.keys().copied().collect_vec() {
             parts.push(self.gains_only_declared(variable, &attempt.body.writes));
         }
+        let outgrown = strays.iter().zip(&attempt.effect.fits);
+        let outgrown = outgrown.map(|(&strays, &fits)| self.g.and_not(strays, fits));
+        let outgrown = outgrown.collect_vec();
+        let outgrown = self.g.or(outgrown);
+        let allowed = self.may_be_met(&attempt, &mut |_, _, _| NodeId::TRUE);
+        let outgrown = self.g.and([outgrown, allowed]);
         let mut trial = Trial::new(&attempt, strays);
         let (strays, mut rewriter) = (self.unbound(&trial), self.narrowing());
         for (variable, fits) in attempt.effect.fits_declared {
@@ -199,6 +235,7 @@ impl Lowerer<'_> {
         };
         let holds = self.g.and(parts);
         trial.holds = declared(self, holds);
+        trial.outgrown = declared(self, outgrown);
         for (write, strays) in &mut trial.writes {
             *strays = declared(self, *strays);
             let value = match &mut write.content {
@@ -234,10 +271,11 @@ impl Lowerer<'_> {
             };
             (*strays, site)
         });
+        let certain = self.g.and(parts);
         Faults {
             writes: writes.collect(),
             inputs: trial.inputs,
-            formula: self.g.and(parts),
+            formula: self.g.or([certain, trial.outgrown]),
         }
     }
 
@@ -289,6 +327,7 @@ impl Trial {
             writes: body.writes_and_equations().cloned().zip(strays).collect(),
             updates: effect.updates.clone(),
             circular: body.circular.clone(),
+            outgrown: NodeId::FALSE,
         }
     }
 

@@ -27,6 +27,13 @@ struct Function {
     is_total: bool,
 }
 
+impl Layout {
+    /// Whether each word is just the number that it stands for.
+    pub fn is_plain(&self) -> bool {
+        matches!(*self.codec, Codec::Number { missing: None, .. })
+    }
+}
+
 impl Lowerer<'_> {
     fn as_function(&mut self, limits: &Limits) -> Option<Function> {
         match &limits.form {

@@ -147,6 +147,10 @@ impl<'a> Lowerer<'a> {
             self.fail(format!(
                 "this may hold {tuples} tuples, and the limit is {MOST_TUPLES}"
             ));
+        } else if !self.widening.affords(tuples) {
+            self.fail(format!(
+                "this may hold {tuples} tuples, once a value is out of range, which is too many"
+            ));
         }
         !self.has_failed()
     }

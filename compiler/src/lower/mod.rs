@@ -36,6 +36,7 @@ mod scalar;
 mod signatures;
 mod steps;
 mod storage;
+mod suspicion;
 mod symmetry;
 mod syntax;
 mod system;
@@ -115,6 +116,9 @@ pub struct Lowered {
     /// Whether a search of the problem meets every reachable state of the model, so that its word on
     /// faults holds for the model. A property's monitors may keep it from some.
     pub covers_system: bool,
+    /// A limit that a value out of range would pass. If there is one, some of the problem's faults
+    /// are only suspected, and count once the evaluator has confirmed them.
+    pub fault_limit: Option<Diagnostic>,
     decoder: Decoder,
 }
 
@@ -148,6 +152,7 @@ pub fn lower(
         sites: lowerer.sites,
         transitions: decoder.transitions(),
         covers_system: lowerer.covers_system,
+        fault_limit: lowerer.system.fault_limit,
         decoder,
     }))
 }

@@ -14,6 +14,7 @@ use super::quantifiers::{Binding, Case};
 use super::ranges::Ranges;
 use super::value::Val;
 use super::widening::Wider;
+use crate::diagnostic::Diagnostic;
 use crate::instance::Atom;
 use crate::model::{self, Stored, TransitionId};
 
@@ -41,6 +42,8 @@ pub struct System {
     pub inputs: Vec<VarId>,
     /// The variables that some transition writes.
     pub written: FxHashSet<Stored>,
+    /// See [`super::Lowered::fault_limit`].
+    pub fault_limit: Option<Diagnostic>,
     moves: FxHashMap<TransitionId, Arc<[Move]>>,
     enabled: FxHashMap<NodeId, NodeId>,
     /// The transitions whose bodies are being read.

@@ -15,10 +15,6 @@ use super::value::{Key, Val};
 use super::writes::Effect;
 use crate::model::{Mult, Stored};
 
-/// How far beyond its declared range the variable for a number goes, so that it can still be listed.
-/// Its code may go further, which only a test that is settled by intervals can miss.
-const MARGIN: i128 = 256;
-
 /// The layouts that replace the declared ones.
 pub type Wider = BTreeMap<Stored, Layout>;
 
@@ -41,11 +37,24 @@ pub struct Widening {
     /// Tells the choices of layouts apart. It is 0 for the declared ones.
     pub id: u32,
     ids: FxHashMap<Wider, u32>,
+    /// The most tuples that a relation has had with the declared layouts.
+    largest_relation: u128,
     /// The declared layout and value of each variable that has a wider one now.
     pub declared: BTreeMap<Stored, (Layout, Val)>,
     /// The words of each wider layout, in terms of the declared ones.
     words: FxHashMap<Layout, Vec<NodeId>>,
     layouts: FxHashMap<(Stored, Vec<Key>, Codec), Layout>,
+}
+
+impl Widening {
+    /// Whether a relation of this size is in proportion to the model. One that only room makes so
+    /// large would cost every run its time, though few ever go out of range.
+    pub fn affords(&mut self, tuples: u128) -> bool {
+        if self.id == 0 {
+            self.largest_relation = self.largest_relation.max(tuples);
+        }
+        tuples / 16 <= self.largest_relation.max(1 << 10)
+    }
 }
 
 impl Lowerer<'_> {
@@ -90,7 +99,7 @@ impl Lowerer<'_> {
         });
         let contents = contents.collect_vec();
         let whole = self.layout_value(layout);
-        let (keys, [codec, near]) = if !matches!(*layout.codec, Codec::Set { .. }) {
+        let (keys, codec) = if !matches!(*layout.codec, Codec::Set { .. }) {
             let cells = contents
                 .iter()
                 .flat_map(|(keys, value)| self.cells_of(keys.clone(), value));
@@ -118,33 +127,27 @@ impl Lowerer<'_> {
                 Val::Table(table) => self.table_cell(table, 0),
                 _ => whole,
             });
-            (
-                keys,
-                [None, Some(MARGIN)].map(|margin| self.codec_holding(&values, margin)),
-            )
+            (keys, self.codec_holding(&values))
         } else {
             let mut parts = vec![whole];
             for (keys, value) in &contents {
                 parts.push(self.under_keys(keys, value));
             }
             let upper = self.union_of(parts[0].arity(), &parts);
-            let codec = self.set_codec(&upper);
-            (Vec::new(), [codec.clone(), codec])
+            (Vec::new(), self.set_codec(&upper))
         };
         let shape = (variable, keys, codec);
         if let Some(known) = self.widening.layouts.get(&shape) {
             return known.clone();
         }
         let name = self.model.name(variable);
-        let mut wider = self.new_layout(name, shape.1.clone(), near, Role::State);
-        wider.codec = shape.2.clone().into();
+        let wider = self.new_layout(name, shape.1.clone(), shape.2.clone(), Role::State);
         self.widening.layouts.insert(shape, wider.clone());
         wider
     }
 
-    /// A codec for any one atom of `values`, or for none if one may be empty. The last is as declared,
-    /// and numbers go at most `margin` beyond it.
-    fn codec_holding(&mut self, values: &[Val], margin: Option<i128>) -> Codec {
+    /// A codec for any one atom of `values`, or for none if one may be empty. The last is as declared.
+    fn codec_holding(&mut self, values: &[Val]) -> Codec {
         let optional = values.iter().any(|it| self.is_some(it) != NodeId::TRUE);
         let Some(&Val::Record { id, .. }) = values.last() else {
             let present = values.iter().filter(|value| !value.is_empty());
@@ -163,13 +166,7 @@ impl Lowerer<'_> {
                 let number = self.extreme(value, true);
                 self.span_of(&number)
             });
-            let all = spans.fold(declared, Interval::hull);
-            let range = Interval::new(
-                all.lo
-                    .max(margin.map_or(i128::MIN, |it| declared.lo.saturating_sub(it))),
-                all.hi
-                    .min(margin.map_or(i128::MAX, |it| declared.hi.saturating_add(it))),
-            );
+            let range = spans.fold(declared, Interval::hull);
             return Codec::Number {
                 range,
                 missing: None,
@@ -181,7 +178,7 @@ impl Lowerer<'_> {
             let own = values.iter().map(|value| self.record_field(id, at, value));
             let (own, arity) = (own.collect_vec(), field.bound.shape.arity().into());
             if arity == 1 && matches!(field.bound.mult, Mult::One | Mult::Lone) {
-                return self.codec_holding(&own, margin);
+                return self.codec_holding(&own);
             }
             let upper = self.union_of(arity, &own);
             self.set_codec(&upper)
@@ -254,8 +251,7 @@ impl Lowerer<'_> {
     /// The value that `words` have in the layout `from`, as words of `to`. Plain numbers are passed
     /// on as they are, and taken to fit.
     pub fn recoded(&mut self, from: &Layout, words: &[NodeId], to: &Layout) -> Encoded {
-        let is_plain = |it: &Layout| matches!(*it.codec, Codec::Number { missing: None, .. });
-        if from.keys == to.keys && (from.codec == to.codec || is_plain(from) && is_plain(to)) {
+        if from.keys == to.keys && (from.codec == to.codec || from.is_plain() && to.is_plain()) {
             return Encoded {
                 words: words.to_vec(),
                 fits: NodeId::TRUE,
