@@ -372,7 +372,7 @@ impl Lowerer<'_> {
                 let neither = self.g.and([no_a, no_b]);
                 return self.g.or([same, neither]);
             }
-            (Val::Table(x), Val::Table(y)) if x.is_like(y) && self.is_whole(x) => x
+            (Val::Table(x), Val::Table(y)) if x.is_like(y, &self.g) && self.is_whole(x) => x
                 .arrays
                 .iter()
                 .zip(&y.arrays)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use invar_ir::NodeId;
+use invar_ir::{Graph, NodeId};
 
 use super::lowerer::Lowerer;
 use super::value::{AtomId, Domain, Key, Table, Val, cell_count};
@@ -266,9 +266,9 @@ impl Lowerer<'_> {
                 )
             }
             Val::Table(table)
-                if values
-                    .iter()
-                    .all(|value| matches!(value, Val::Table(other) if other.is_like(table))) =>
+                if values.iter().all(
+                    |value| matches!(value, Val::Table(other) if other.is_like(table, &self.g)),
+                ) =>
             {
                 let array = |value: &Val, at: usize| {
                     if let Val::Table(table) = value {
@@ -498,9 +498,16 @@ impl Lowerer<'_> {
 }
 
 impl Table {
-    /// Whether the two differ only in their arrays.
-    pub fn is_like(&self, other: &Table) -> bool {
+    /// Whether the two differ only in what their arrays hold. A first row has longer arrays than a
+    /// whole table with the same keys.
+    pub fn is_like(&self, other: &Table, graph: &Graph) -> bool {
+        let sort = |&array: &NodeId| graph[array].sort;
         (&self.keys, &self.codec, self.offset, self.guard)
             == (&other.keys, &other.codec, other.offset, other.guard)
+            && self
+                .arrays
+                .iter()
+                .map(sort)
+                .eq(other.arrays.iter().map(sort))
     }
 }

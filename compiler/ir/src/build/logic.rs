@@ -142,7 +142,10 @@ impl Graph {
                     .collect();
                 self.and(cells)
             }
-            Sort::Array { .. } => self.formula(Op::Eq, &[a, b]),
+            Sort::Array { .. } => {
+                debug_assert_eq!(self[a].sort, self[b].sort);
+                self.formula(Op::Eq, &[a, b])
+            }
         }
     }
 
