@@ -301,10 +301,12 @@ impl<'a> Trial<'a> {
                 "refused"
             }
             Outcome::Unknown(Reason::Error)
-                if verdict
-                    .diagnostics
-                    .iter()
-                    .any(|error| error.message.contains("too far out of range")) =>
+                if verdict.diagnostics.iter().any(|error| {
+                    error
+                        .help
+                        .iter()
+                        .any(|help| help.contains("may be a fault"))
+                }) =>
             {
                 "a suspected fault, undecided"
             }
