@@ -53,7 +53,8 @@ struct Trial {
 impl Lowerer<'_> {
     pub fn faults(&mut self, id: TransitionId, case: &Case, attempt: &Attempt) -> Option<Faults> {
         let strays = self.strays_of(attempt);
-        let overfull = self.overfull_dependants(attempt);
+        let mut overfull = self.overfull_dependants(attempt);
+        overfull.extend(self.hidden_circles(attempt, &strays));
         if self.has_failed()
             || overfull.is_empty() && strays.iter().all(|&strays| strays == NodeId::FALSE)
         {
@@ -139,6 +140,18 @@ impl Lowerer<'_> {
             .zip(&effect.fits)
             .filter(|it| body.reads_next && *it.1 != NodeId::TRUE);
         overfull.map(|it| it.0).unique().filter(passes_on).collect()
+    }
+
+    /// The variables that some next state would take out of range, though the computed one never does.
+    /// They may lie on a circle that folded away, as one through a variable with a single value does.
+    fn hidden_circles(&mut self, attempt: &Attempt, strays: &[NodeId]) -> Vec<Stored> {
+        let writes = attempt.body.writes.iter().zip(strays);
+        let hidden = writes.filter(|&(write, &strays)| {
+            strays == NodeId::FALSE
+                && matches!(&write.content, Content::Assigned(value) if self.looks_ahead(value))
+                && self.at(write.span, |this| this.strays(write)) != NodeId::FALSE
+        });
+        hidden.map(|it| it.0.place.variable).unique().collect()
     }
 
     /// For each write and equation, whether it is carried out and out of range.
